@@ -97,7 +97,7 @@ def run_loom_demo(
             if sample is not None:
                 place(sample)
                 fields["colour"] = measure(station, title, nobody)
-            reply = loop.ask(Command.model_validate(fields))
+            reply = loop.ask(Command.model_validate(fields | {"by": "demo"}))
             assert reply.decision
             screen.rule(f"{title} (simulated)", align="left")
             screen.print(decision_view(reply.decision, station.measurement.conditions))

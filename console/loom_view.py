@@ -7,6 +7,7 @@ from rich.text import Text
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.config.aims import Lab
 from chromaloop.console.cloth_picture import cloth_text
+from chromaloop.console.models.summary import printable
 from chromaloop.console.swatch import swatch
 from chromaloop.firmware_bridge.loom.cloth import describe, name_settings
 from chromaloop.firmware_bridge.loom.records import Decision
@@ -17,8 +18,12 @@ _PICTURE_WIDTH = 32
 
 
 def loom_view(view: View, conditions: Conditions) -> Group:
-    lines: list[RenderableType] = [Text(f"{view.job}: {view.mode} mode", "bold")]
-    lines += [Text(f"! {alarm}", "bold red") for alarm in view.alarms]
+    lines: list[RenderableType] = [Text(printable([view.job]), "bold")]
+    lines += [Text(printable([f"! {alarm}"]), "bold red") for alarm in view.alarms]
+    if view.latched:
+        lines.append(Text("To resume: chromaloop loom resume STATION"))
+    if view.pick_unconfirmed:
+        lines.append(Text("To confirm or jump: chromaloop loom pick STATION [N]"))
     plan, table = view.plan, Table(box=None, show_header=False, pad_edge=False)
     for role, yarn in (("Warp", plan.warp), ("Weft", plan.weft)):
         if yarn:

@@ -21,7 +21,7 @@ from chromaloop.firmware_bridge import remote
 from chromaloop.firmware_bridge.bench import Operator, open_bench
 from chromaloop.firmware_bridge.loom.cloth import seen_under
 from chromaloop.firmware_bridge.loom.records import Command
-from chromaloop.firmware_bridge.loom.view import Reply, Request
+from chromaloop.firmware_bridge.loom.view import BULKY, Reply, Request
 from chromaloop.firmware_bridge.loom.yarns import Colour
 from chromaloop.inference.cloth.layout import WEAVES
 from chromaloop.inference.cloth.table import weave_key
@@ -89,8 +89,7 @@ def load_draft(station: Path, source: str, picture: Path | None, save: Path | No
 def show(station: Path, reply: Reply, as_json: bool) -> None:
     decision = reply.decision
     if as_json:
-        bulky = {"view": {"plan": {"draft", "swatches", "sent_lifts"}}}
-        print(reply.model_dump_json(exclude=bulky))
+        print(reply.model_dump_json(exclude={"view": BULKY}))
     else:
         conditions, console = load_loom_station(station).measurement.conditions, Console()
         if decision:

@@ -97,6 +97,12 @@ def pick(
 
 
 @loom.command()
+def resume(station: StationFile, as_json: JsonFlag = False) -> None:
+    """Lift a hold. A dobby that is waiting for a pick gets it at once."""
+    _step(station, as_json, action="resume")
+
+
+@loom.command()
 def cloth(
     station: StationFile,
     name: Annotated[str | None, typer.Option(help="Of the roll or swatch.")] = None,

@@ -14,8 +14,9 @@ from chromaloop.console.output import Progress
 from chromaloop.console.table_conditions import fixed_conditions, tolerated_differences
 from chromaloop.console.tables import TableSource, open_table
 from chromaloop.drivers.files.options import ReadOptions
+from chromaloop.drivers.files.table import Table
+from chromaloop.inference.cloth import table as cloth_table
 from chromaloop.inference.cloth.layout import WEFT, YARN
-from chromaloop.inference.colours import lab_of
 from chromaloop.inference.dataset import finite
 
 Span = tuple[float, float]
@@ -86,25 +87,22 @@ def span(given: GivenSpan, place: str) -> Span:
 def read_stock(
     source: TableSource, conditions: Conditions, options: ReadOptions, tell: Progress
 ) -> dict[str, Floats]:
-    """Yarns by id. Of a training table, each yarn or weft once, under the first row to have it."""
+    """Yarns by id, from a stock list or a training table, measured as the model's were."""
     table = open_table(source, options)
-    if woven := next((names for names in (WEFT, YARN) if names[0] in table), None):
-        lab, has_spectra = finite(table, woven), False
-        rows = np.sort(np.unique(lab, axis=0, return_index=True)[1])
-    else:
-        readings = table.readings()
-        has_spectra, rows = readings.spectra is not None, np.arange(len(table))
-        if not has_spectra and readings.lab is None:
-            raise table.error("has no colours. Add the columns L, a and b, or spectra.")
-        lab = lab_of(readings, conditions)
+    woven = next((names for names in (WEFT, YARN) if names[0] in table), None)
+    stock = _woven_yarns(table, woven) if woven else cloth_table.read_stock(table, conditions)
+    has_spectra = not woven and table.readings().spectra is not None
     fixed = fixed_conditions(table.declared(), has_spectra)
     for note in tolerated_differences(fixed, conditions, table.error):
         tell(f"{table.source}: {note}")
-    ids, stock = table.ids(), {}
-    for row in rows.tolist():
+    return stock
+
+
+def _woven_yarns(table: Table, columns: Sequence[str]) -> dict[str, Floats]:
+    """Each yarn of a training table once, under the id of the first cloth to have it."""
+    lab, ids, stock = finite(table, columns), table.ids(), {}
+    for row in sorted(np.unique(lab, axis=0, return_index=True)[1].tolist()):
         if not ids[row] or ids[row] in stock:
-            raise table.error("the yarn's id is empty or repeated. Give each its own.", row)
-        if not np.isfinite(lab[row]).all():
-            raise table.error("the colour is missing. Measure it again, or remove the row.", row)
+            raise table.error("the cloth's id is empty or repeated. Give each its own.", row)
         stock[ids[row]] = lab[row]
     return stock

@@ -60,23 +60,24 @@ def loom_report(chronicle: Chronicle, station: str) -> JobReport:
         **period(rolls[0].at, rolls[-1].at, chronicle.runs, chronicle.runs_left_out),
         "Rolls": tally,
     }
+    columns = {
+        "Roll": [row.id for row in rows],
+        "Lot": [row.lot for row in rows],
+        "Cloth": [row.cloth for row in rows],
+        "ΔL / Δa / Δb": [lab_text((row.dL, row.da, row.db), "no target") for row in rows],
+        "Difference": [figure(row.difference, 2, "n/a") for row in rows],
+        "Tolerance": [f"{row.limit:g} in {row.formula}" for row in rows],
+        "Shade": [row.shade_code or "n/a" for row in rows],
+        "Metamerism": [figure(row.metamerism, 2) for row in rows],
+    }
+    for name in ("Lot", "Tolerance", "Metamerism"):  # what all rolls share is said once, above
+        if len(set(columns[name])) == 1:
+            facts[name] = columns.pop(name)[0] or "not named"
     grid = Grid(
         "Every cloth measured, against the target of its time",
-        ("Roll", "Lot", "Cloth", "ΔL / Δa / Δb", "Difference", "Limit", "Shade", "Result"),
-        [
-            (
-                row.id,
-                row.lot,
-                row.cloth,
-                lab_text((row.dL, row.da, row.db), "no target"),
-                figure(row.difference, 2, "n/a"),
-                f"{row.limit:g} {row.formula}",
-                row.shade_code or "n/a",
-                verdict(row.passed),
-            )
-            for row in rows
-        ],
-        text_columns=3,
+        (*columns, "Result"),
+        list(zip(*columns.values(), (verdict(row.passed) for row in rows), strict=True)),
+        text_columns=list(columns).index("Cloth") + 1,
     )
     note = (
         f"A shade code has a digit each for L, a and b, in blocks {' or '.join(blocks)} wide. "

@@ -1,5 +1,6 @@
 """A loom station as the page sees it: with its stock, drafts, instrument and screen colours."""
 
+import hashlib
 import io
 from contextlib import suppress
 from dataclasses import asdict
@@ -17,14 +18,11 @@ from chromaloop.console.loom_view import lab_by_colour
 from chromaloop.console.weaving import measure
 from chromaloop.console.web.desks import Json
 from chromaloop.drivers.files.wif import read_wif
-from chromaloop.firmware_bridge.journal import open_journal
 from chromaloop.firmware_bridge.loom.loop import LoomLoop, current_stock
 from chromaloop.firmware_bridge.loom.records import Command, Decision
-from chromaloop.firmware_bridge.loom.view import View
+from chromaloop.firmware_bridge.loom.view import BULKY, View
 from chromaloop.inference.cloth.layout import WEAVES
 
-_BULKY = {"plan": {"draft", "swatches", "sent_lifts"}}
-_RESULTS = ("options", "grade", "nearest")
 _TAKE_A_COLOUR = ("warp", "weft", "target", "cloth", "identify")
 
 
@@ -36,26 +34,25 @@ class LoomDesk:
         self._conditions = station.measurement.conditions
         self._view: View | None = None
         self._drawn: object = None
-        self._draft_version = 0
+        self._draft_version = ""
         self._stock: list[Json] = []
         self._stock_stamp_ns = 0
-        self._last: Json = dict.fromkeys(_RESULTS)
-        self._last_entry = 0
 
     def look(self) -> Json:
         self._view = view = self._loop.ask().view
         if (drawn := (view.plan.draft, lab_by_colour(view))) != self._drawn:
-            self._drawn, self._draft_version = drawn, self._draft_version + 1
+            # From the content, since an open browser outlives a restart.
+            digest = hashlib.sha256(repr((drawn, self._conditions)).encode())
+            self._drawn, self._draft_version = drawn, digest.hexdigest()[:16]
         self._read_stock()
-        self._read_results()
         return {
-            "view": self._with_hex(view.model_dump(mode="json", exclude=_BULKY)),
+            "view": self._with_hex(view.model_dump(mode="json", exclude=BULKY)),
             "stock": self._stock,
             "weaves": list(WEAVES),
             "drafts": self._drafts(),
             "draft_version": self._draft_version,
             "picks": len(view.plan.sent_lifts),
-            "last": self._last,
+            "last": self._with_hex(view.last.model_dump(mode="json")),
             "measured": self._with_hex({"lab": view.plan.swatches[-1].colour.lab})
             if view.plan.swatches
             else None,
@@ -101,16 +98,6 @@ class LoomDesk:
                     self._with_hex({"id": yarn.id, "lab": yarn.colour.lab})
                     for yarn in current_stock(self._station)
                 ]
-
-    def _read_results(self) -> None:
-        """From the journal, so that "option 1" is the same here as on the command line."""
-        with suppress(InputError), open_journal(self._station.data_dir) as journal:
-            if not self._last_entry and (start := journal.last("loom_started")):
-                self._last_entry = start.id
-            for entry in journal.entries("loom_decision", after=self._last_entry):
-                self._last_entry = entry.id
-                decision = Decision.model_validate_json(entry.body).model_dump(mode="json")
-                self._last |= {key: self._with_hex(decision) for key in _RESULTS if decision[key]}
 
     def _with_hex(self, fields: Json) -> Json:
         def walk(value: object) -> object:

@@ -42,7 +42,7 @@ def read_chronicle(data_dir: Path, job: str | None = None) -> Chronicle:
         last = named[-1].start
         alike = [run for run in named if run.start.conditions == last.conditions]
         for start, at, first, end in alike:
-            changes.append(Change(at, STATION, "start", f"The mode is {start.mode}."))
+            changes.append(Change(at, STATION, "start", start.latched or "The station started."))
             kinds = ("loom_command", "loom_decision", "loom_plan")
             entries = list(journal.entries(*kinds, after=first, before=end))
             bodies = {entry.id: entry.body for entry in entries}

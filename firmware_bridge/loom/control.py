@@ -22,28 +22,29 @@ from chromaloop.firmware_bridge.loom.records import (
     Decision,
     Event,
     Fault,
+    Results,
     Seen,
     Started,
     Stocked,
 )
-from chromaloop.firmware_bridge.loom.shade import Construction, Option, Shader
+from chromaloop.firmware_bridge.loom.shade import Construction, Shader
 from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
 from chromaloop.inference.cloth.layout import WEAVES
 from chromaloop.inference.runtime import Model
 
-_RESUME = "Then choose a mode to resume."
+_RESUME = "The station sends nothing until you resume."
 
 
 class LoomControl:
     def __init__(self, start: Started, model: Model | None, yarn_model: Model | None) -> None:
         self.job, self.plan, self.stock = start.job, start.plan, start.stock
-        self.engagement = Engagement(start.mode)
+        self.engagement = Engagement(start.mode, start.latched)
         self.shader = Shader(model, yarn_model, start.conditions, start.job.tolerance)
         self.link_fault: str | None = None
         self.seen: Seen | None = None
         self.proposal: Construction | None = None
+        self.last = Results()
         self._limits, self._conditions = start.limits, start.conditions
-        self._options: list[Option] = []
         self._before_command = self.plan
         self._unread: LoomSettings | None = None  # written, and not yet read back
 
@@ -66,7 +67,8 @@ class LoomControl:
     def handle(self, event: Event) -> Decision | None:
         match event:
             case Stocked():
-                self.stock, self._options, self.proposal = event.stock, [], None
+                self.stock, self.proposal = event.stock, None
+                self._outdate("options", "nearest")
                 return None
             case Seen():
                 return self._see(event)
@@ -78,7 +80,12 @@ class LoomControl:
         except (RefusedError, InputError) as error:
             self.plan = self._before_command
             return Decision(outcome="refused", reason=str(error))
+        found = (name for name in Results.model_fields if getattr(decision, name))
+        self.last = self.last.model_copy(update=dict.fromkeys(found, decision))
         return decision
+
+    def _outdate(self, *results: str) -> None:
+        self.last = self.last.model_copy(update=dict.fromkeys(results))
 
     def _construction(self) -> Construction:
         return main_construction(self.plan, self.job.reed)
@@ -126,7 +133,7 @@ class LoomControl:
             yarn = Yarn(id=command.name or f"measured {role}", colour=command.colour)
         else:
             yarn = stocked(self.stock, command.name or "")
-        self._options = []
+        self._outdate("options", "nearest")
         if command.number is None:
             self._change(**{role: yarn})
             return Decision(outcome="noted", reason=f"The {role} is {yarn.id}.")
@@ -136,7 +143,7 @@ class LoomControl:
         )
 
     def _do_draft(self, command: Command) -> Decision:
-        self._options = []
+        self._outdate("options", "nearest")
         if command.draft:
             self._change(draft=seen_under(command.draft, self._conditions), weave=None)
             return Decision(
@@ -163,10 +170,11 @@ class LoomControl:
             self._weaves(),
             self.plan.swatches,
         )
-        self._options = ranking.options
+        if target != self._before_command.target:
+            self._outdate("grade")
         return Decision(
             outcome="noted",
-            reason=ranking.note or "The nearest cloths, best first:",
+            reason=ranking.note or "The target is within reach. Choose a cloth.",
             options=ranking.options,
             reachable=ranking.reachable,
         )
@@ -181,9 +189,10 @@ class LoomControl:
         return list(fit) if self.plan.weave else []
 
     def _do_choose(self, command: Command) -> Decision:
-        if not 1 <= (command.number or 0) <= len(self._options):
+        options = self.last.options.options if self.last.options else []
+        if not 1 <= (command.number or 0) <= len(options):
             raise RefusedError(f"There is no option {command.number}. Give the target again.")
-        chosen = self._options[(command.number or 0) - 1].construction
+        chosen = options[(command.number or 0) - 1].construction
         self._adopt(chosen)
         return Decision(outcome="noted", reason=f"Chosen: {describe(chosen)}. Send it to the loom.")
 
@@ -220,19 +229,20 @@ class LoomControl:
     def _send_settings(self, selector: int | None) -> Decision:
         """The one way to a PLC loom's set-points."""
         weft, plan = self._construction().weft, self.plan
-        _refuse_if(self.link_fault)
+        lifts = plan.draft.lifts if plan.draft else ()
+        _refuse_if(self.link_fault or guard.lifts_refusal(lifts, self._limits))
         if not self.seen:
             raise RefusedError("The loom has not answered yet. Check its link.")
         selector = plan.selectors.get(weft.id) if selector is None else selector
         if selector is None:
-            raise RefusedError(f"No selector is known for {weft.id}. Name it with --selector.")
+            raise RefusedError(f"No selector is known for {weft.id}. Give its selector's number.")
         wanted = LoomSettings(selector, self._allowed(plan.picks_per_cm))
         is_ours = not guard.density_refusal(self.seen.settings.picks_per_cm, self.job.picks_range)
         weaving = self.seen.settings if plan.sent_settings and is_ours else None
         _refuse_if(guard.settings_refusal(wanted, weaving, self.seen.status, self._limits))
         others = {name: number for name, number in plan.selectors.items() if number != selector}
         self._change(
-            sent_lifts=plan.draft.lifts if plan.draft else (),
+            sent_lifts=lifts,
             sent_settings=wanted,
             selectors=others | {weft.id: selector},
         )
@@ -254,7 +264,8 @@ class LoomControl:
     def _do_cloth(self, command: Command) -> Decision:
         woven, colour = self._woven(command.picks_per_cm), _measured(command)
         self._change(swatches=(*self.plan.swatches, Swatch(construction=woven, colour=colour)))
-        self._options, plan = [], self.plan
+        self._outdate("options", "grade")
+        plan = self.plan
         if not plan.target:
             return Decision(
                 outcome="noted", reason=f"{describe(woven)}: there is no target to grade it by."
@@ -291,7 +302,8 @@ class LoomControl:
             if settings.picks_per_cm <= 0 or settings.weft_selector != selector:
                 raise RefusedError(
                     f"The loom is on {name_settings(settings)}, which is not known to be "
-                    f"{construction.weft.id}. Set the weft that it weaves, or give --picks."
+                    f"{construction.weft.id}. Set the weft that it weaves, or give the picks per "
+                    "cm of this cloth."
                 )
             picks_per_cm = settings.picks_per_cm
         return construction.at(picks_per_cm or construction.picks)
@@ -321,9 +333,14 @@ class LoomControl:
     def _do_hold(self, command: Command) -> Decision:
         return Decision(outcome="noted", reason=self._latch("An operator holds the loom.").reason)
 
-    def _do_mode(self, command: Command) -> Decision:
+    def _do_resume(self, command: Command) -> Decision:
+        reason = "The hold is lifted." if self.engagement.latched else "The loom is not held."
         self.engagement.engage(command.mode or self.engagement.mode)
-        return Decision(outcome="noted", reason=f"The mode is {self.engagement.mode}.")
+        return Decision(outcome="noted", reason=reason)
+
+    def _do_mode(self, command: Command) -> Decision:
+        alike = "In every mode, a loom gets only what a weaver sends or approves."
+        return Decision(outcome="noted", reason=f"{self._do_resume(command).reason} {alike}")
 
 
 def _measured(command: Command) -> Colour:

@@ -20,6 +20,8 @@ def lifts_refusal(lifts: tuple[int, ...], limits: LoomLimits) -> str | None:
     needed = max(lifts, default=0).bit_length()
     if limits.shafts is not None and needed > limits.shafts:
         return f"The draft lifts shaft {needed}, and the loom has {limits.shafts}. Load another."
+    if (most := limits.driver_shafts) is not None and needed > most:
+        return f"The draft lifts shaft {needed}, and the loom has at most {most}. Load another."
     return None
 
 

@@ -1,5 +1,6 @@
 """The live loom station: the loom and the weaver on one side, `LoomControl` on the other."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -18,6 +19,7 @@ from chromaloop.firmware_bridge.loom.records import (
     Decision,
     Event,
     Fault,
+    Latched,
     Picked,
     Seen,
     Stocked,
@@ -28,6 +30,10 @@ from chromaloop.firmware_bridge.mailbox import Mailbox
 from chromaloop.firmware_bridge.recorder import Recorder
 
 _USE_STOCK = ("warp", "weft", "target", "cloth", "identify")
+# The file readers end some refusals with an option, and a station has none for its stock.
+_OPTION_REMEDY = re.compile(r"(?<=\. )[^.]* --[a-z][^.]*\.$")
+_STOCK_REMEDY = "Save the stock as one table of id, L, a and b, with decimal points."
+_MUST_BE_RECORDED = ("pick", "resume", "mode")  # like a send, they can set picks going
 
 
 class LoomLoop:
@@ -47,6 +53,7 @@ class LoomLoop:
         self._mailbox, self._flaps = Mailbox(), FlapCounter()
         self.stop = self._mailbox.stop
         self._report = control.report()
+        self._latched_save_fault: str | None = None
         self._plc = PlcLink(loom) if isinstance(loom, PlcLoom) else None
         self._picks = (
             PickServer(loom, self._save_pick, self._tell) if isinstance(loom, Dobby) else None
@@ -54,6 +61,7 @@ class LoomLoop:
         if self._picks and control.plan.sent_lifts:
             lifts = control.plan.sent_lifts
             self._picks.load(lifts, min(last_pick, len(lifts)), confirmed=False)
+        self._heed_latch()
 
     def run(self) -> None:
         """Until `stop`."""
@@ -79,8 +87,15 @@ class LoomLoop:
         self._pick_recorder.begin(Picked(pick=place.pick))
 
     def _tell(self, news: str) -> None:
-        unsaved = bool(self._pick_recorder.fault)
-        self._mailbox.send(partial(self._suffer, Fault(reason=news, latch=unsaved)))
+        self._mailbox.send(partial(self._hear, news))
+
+    def _hear(self, news: str) -> None:
+        picks = self._picks
+        assert picks
+        if unsaved := news == picks.save_fault:
+            self._latched_save_fault = news
+            self._recorder.add(Picked(pick=picks.place.pick))  # saved as soon as there is room
+        self._suffer(Fault(reason=news, latch=unsaved))
 
     def _poll(self) -> None:
         if self._with_plc(lambda plc: self._see(plc.look())):
@@ -98,7 +113,7 @@ class LoomLoop:
         if decision.outcome != "refused":
             self._report = self._control.report()
             if trouble := self._carry_out(command, decision, recorded):
-                outcome = "held" if decision.outcome == "sent" else decision.outcome
+                outcome = decision.outcome if command.action == "cloth" else "held"
                 decision = decision.model_copy(update={"outcome": outcome, "reason": trouble})
         self._heed_latch()
         self._on_decision(decision)
@@ -107,8 +122,9 @@ class LoomLoop:
     def _carry_out(self, command: Command, decision: Decision, recorded: bool) -> str | None:
         """What went wrong, if anything."""
         plan, picks = self._control.plan, self._picks
-        if not recorded and (decision.outcome == "sent" or command.action == "pick"):
-            self._suffer(Fault(reason=self._recorder.fault or "", latch=True, unsent=True))
+        if not recorded and (decision.outcome == "sent" or command.action in _MUST_BE_RECORDED):
+            unsent = decision.outcome == "sent"
+            self._suffer(Fault(reason=self._recorder.fault or "", latch=True, unsent=unsent))
             return self._control.engagement.latched
         if settings := decision.settings:
             if not self._with_plc(lambda plc: plc.send(settings), writing=True):
@@ -135,7 +151,8 @@ class LoomLoop:
         if self._picks and self._control.engagement.latched:
             self._picks.pause()
         elif self._picks:
-            self._picks.resume()
+            self._picks.resume(self._latched_save_fault)
+            self._latched_save_fault = None
 
     def _restock(self) -> str | None:
         try:
@@ -176,44 +193,50 @@ class LoomLoop:
         self._heed_latch()
 
     def _apply(self, event: Event) -> Decision | None:
-        before = self._control.plan
+        before, was_latched = self._control.plan, self._control.engagement.latched
         self._recorder.add(event)
         if decision := self._control.handle(event):
             self._recorder.add(decision)
         if self._control.plan is not before:
             self._recorder.add(self._control.plan)
+        if (latched := self._control.engagement.latched) != was_latched:
+            self._recorder.add(Latched(reason=latched))
         return decision
 
     def _view(self) -> View:
         control, picks = self._control, self._picks
-        alarms = [
-            control.engagement.latched,
-            control.link_fault,
-            self._recorder.fault,
-            picks and picks.fault,
-        ]
+        latched = control.engagement.latched
+        faults = control.link_fault, self._recorder.fault, picks.fault if picks else None
+        alarms = [latched, *(fault for fault in faults if fault and fault not in (latched or ""))]
         if picks and picks.needs_confirmation:
             alarms.append(
                 f"The last pick was {picks.place.pick}, as far as the station knows. Look at the "
-                "cloth, then confirm it or jump with `chromaloop loom pick`."
+                "cloth, then confirm it or jump to another."
             )
         return View(
             job=control.job.name,
             mode=control.engagement.mode,
             alarms=[alarm for alarm in alarms if alarm],
+            latched=latched,
             plan=control.plan,
             areas=area_views(control),
             report=self._report,
             formula=control.job.tolerance.formula,
+            limit=control.job.tolerance.limit,
             loom=None if control.link_fault else control.seen,
             last_pick=picks.place.pick if picks and control.plan.sent_lifts else None,
+            pick_unconfirmed=bool(picks and picks.needs_confirmation),
             proposal=control.proposal_number,
             proposed=control.proposal,
+            last=control.last,
         )
 
 
 def current_stock(station: LoomStation) -> tuple[Yarn, ...]:
     """A weaver who measures every cone needs no stock file."""
-    return (
-        read_stock(station.stock, station.measurement.conditions) if station.stock.exists() else ()
-    )
+    if not station.stock.exists():
+        return ()
+    try:
+        return read_stock(station.stock, station.measurement.conditions)
+    except InputError as error:
+        raise InputError(_OPTION_REMEDY.sub(_STOCK_REMEDY, str(error))) from None

@@ -42,11 +42,11 @@ class PickServer:
         self.place = Place()
         self.needs_confirmation = False
         self.paused = False
+        self.save_fault: str | None = None
         self.connected = False
         self._dobby, self._save, self._tell = dobby, save, tell
         self._lifts: tuple[int, ...] = ()
         self._loom_fault: str | None = None
-        self._save_fault: str | None = None
         self._lock = threading.RLock()
         self._stopping = threading.Event()
         self._usual_switch_interval_s = sys.getswitchinterval()
@@ -58,7 +58,7 @@ class PickServer:
     def fault(self) -> str | None:
         if not self._thread.is_alive() and not self._stopping.is_set():
             return "Picks are no longer being answered. Restart the station."
-        return self._loom_fault or self._save_fault
+        return self._loom_fault or self.save_fault
 
     def load(self, lifts: Sequence[int], pick: int = 0, confirmed: bool = True) -> None:
         _check_in_draft(pick, lifts)
@@ -78,9 +78,12 @@ class PickServer:
         with self._lock:
             self.paused = True
 
-    def resume(self) -> None:
+    def resume(self, known_fault: str | None = None) -> None:
+        """A failed save that the caller has not heard of yet goes on stopping the picks."""
         with self._lock:
-            self.paused, self._save_fault = False, None
+            self.paused = False
+            if known_fault == self.save_fault:
+                self.save_fault = None
 
     def stop(self) -> None:
         self._stopping.set()
@@ -111,7 +114,7 @@ class PickServer:
 
     def _answer(self, request: PickRequest) -> bool:
         with self._lock:
-            if not self._lifts or self.paused or self.needs_confirmation:
+            if not self._lifts or self.paused or self.save_fault or self.needs_confirmation:
                 return False
             place = self.place.after(request, len(self._lifts))
             self._dobby.send_lift(self._lifts[place.pick - 1])
@@ -119,12 +122,11 @@ class PickServer:
             try:
                 self._save(place)
             except JournalError as error:
-                self.paused = True
-                self._save_fault = (
+                self.save_fault = (
                     f"Pick {place.pick} was sent but could not be saved ({error}). "
-                    "Check the disk's free space, then resume."
+                    "Check the disk's free space."
                 )
-            fault = self._save_fault
+            fault = self.save_fault
         if fault:
             self._tell(fault)
         return True

@@ -38,6 +38,7 @@ class LoomLimits(Record):
     selectors: int
     max_step_per_cm: float
     density_step_per_cm: float
+    driver_shafts: int | None = None  # the most that its protocol can lift
 
 
 class Started(Record):
@@ -47,7 +48,8 @@ class Started(Record):
     stock: tuple[Yarn, ...]
     conditions: Conditions
     limits: LoomLimits
-    mode: Mode
+    mode: Mode  # the same rules hold in each
+    latched: str | None = None  # a hold from before the restart
     model: str | None = None  # the station's copies, from data_dir
     yarn_model: str | None = None
     release: str = ""
@@ -68,7 +70,7 @@ class Seen(Record):
 
 Action = Literal[
     "warp", "weft", "draft", "target", "choose", "density", "send", "pick", "cloth", "identify",
-    "approve", "hold", "mode",
+    "approve", "hold", "resume", "mode",
 ]  # fmt: skip
 
 
@@ -100,6 +102,13 @@ class Picked(Record):
     pick: int
 
 
+class Latched(Record):
+    """A hold began or, with no reason, ended. A restart takes up the last one."""
+
+    kind: Literal["loom_latch"] = "loom_latch"
+    reason: str | None
+
+
 Outcome = Literal["sent", "proposed", "noted", "held", "refused"]
 
 
@@ -118,8 +127,16 @@ class Decision(Record):
     nearest: dict[str, float] = {}  # stocked yarns, by difference
 
 
+class Results(Record):
+    """The latest decision that had each of these, for as long as it still applies."""
+
+    options: Decision | None = None
+    grade: Decision | None = None
+    nearest: Decision | None = None
+
+
 Event = Stocked | Seen | Command | Fault
-AnyRecord = Started | Event | Decision | Plan | Picked
+AnyRecord = Started | Event | Decision | Plan | Picked | Latched
 parse_record = TypeAdapter[AnyRecord](
     Annotated[AnyRecord, Field(discriminator="kind")]
 ).validate_json

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from chromaloop.firmware_bridge.journal import open_journal
 from chromaloop.firmware_bridge.loom.control import LoomControl
-from chromaloop.firmware_bridge.loom.records import Decision, Picked, Plan, Started, parse_record
+from chromaloop.firmware_bridge.loom.records import Decision, Event, Started, parse_record
 from chromaloop.firmware_bridge.replay import Replay
 from chromaloop.inference.runtime import Model
 
@@ -24,7 +24,7 @@ def replay(data_dir: Path) -> Replay:
                     record, *(Model.load(data_dir / m) if m else None for m in models)
                 )
                 result.begin_run(record.release)
-            elif control and not isinstance(record, Decision | Plan | Picked):
+            elif control and isinstance(record, Event):
                 replayed = control.handle(record)
     return result
 

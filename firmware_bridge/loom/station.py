@@ -9,6 +9,7 @@ from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomJob, LoomStation, check_job_fits
 from chromaloop.drivers.files.wif import read_wif
+from chromaloop.drivers.machines import seguin_codec
 from chromaloop.drivers.machines.loom_contract import Dobby
 from chromaloop.drivers.registry import make_loom
 from chromaloop.firmware_bridge import remote
@@ -17,7 +18,14 @@ from chromaloop.firmware_bridge.journal import Journal, open_journal
 from chromaloop.firmware_bridge.loom.cloth import RefusedError, seen_under, stocked, weave_on
 from chromaloop.firmware_bridge.loom.control import LoomControl
 from chromaloop.firmware_bridge.loom.loop import LoomLoop, current_stock
-from chromaloop.firmware_bridge.loom.records import Decision, LoomLimits, Picked, Plan, Started
+from chromaloop.firmware_bridge.loom.records import (
+    Decision,
+    Latched,
+    LoomLimits,
+    Picked,
+    Plan,
+    Started,
+)
 from chromaloop.firmware_bridge.loom.view import Request
 from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
 from chromaloop.firmware_bridge.model_store import keep_copy
@@ -25,6 +33,7 @@ from chromaloop.firmware_bridge.recorder import Recorder
 from chromaloop.inference.runtime import Model
 
 _HAND_DENSITY_STEP_PER_CM = 0.1
+_DRIVER_SHAFTS = {"seguin": seguin_codec.MAX_SHAFTS}  # for those that need not be told `shafts`
 _PLANNED = {"name", "draft", "weave", "picks", "warp", "weft", "target", "yarns", "selectors"}
 
 
@@ -46,6 +55,7 @@ def open_loom_station(
         journal = stack.enter_context(open_journal(data_dir, writable=True))
         stock = current_stock(station)
         job, plan, last_pick = _take_up(station, journal, job, stock)
+        latch = journal.last("loom_latch")
         start = Started(
             job=job,
             plan=plan,
@@ -54,6 +64,7 @@ def open_loom_station(
             limits=LoomLimits(
                 is_dobby=isinstance(loom, Dobby),
                 shafts=station.loom.shafts,
+                driver_shafts=_DRIVER_SHAFTS.get(station.loom.driver),
                 selectors=station.loom.selectors,
                 max_step_per_cm=station.limits.max_step_picks_per_cm,
                 density_step_per_cm=_HAND_DENSITY_STEP_PER_CM
@@ -61,6 +72,7 @@ def open_loom_station(
                 else loom.density_step_per_cm,
             ),
             mode=mode,
+            latched=Latched.model_validate_json(latch.body).reason if latch else None,
             release=version("chromaloop"),
         )
         control = LoomControl(start, *load_models(job, conditions))

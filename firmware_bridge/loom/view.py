@@ -1,6 +1,7 @@
 """What people are shown of a running loom station."""
 
 from contextlib import suppress
+from typing import Any
 
 from chromaloop.colorimetry.draft import Area
 from chromaloop.config.errors import InputError
@@ -8,11 +9,13 @@ from chromaloop.drivers.machines.loom_contract import ColourReport
 from chromaloop.firmware_bridge.engagement import Mode
 from chromaloop.firmware_bridge.loom.cloth import constructions
 from chromaloop.firmware_bridge.loom.control import LoomControl
-from chromaloop.firmware_bridge.loom.records import Command, Decision, Plan, Seen
+from chromaloop.firmware_bridge.loom.records import Command, Decision, Plan, Results, Seen
 from chromaloop.firmware_bridge.loom.shade import Construction, Prediction
 from chromaloop.firmware_bridge.recorder import Record
 
 _MOST_AREAS = 64
+# What a view's JSON leaves out.
+BULKY: dict[str, Any] = {"plan": {"draft", "swatches", "sent_lifts"}, "last": True}
 
 
 class AreaView(Record):
@@ -25,14 +28,18 @@ class View(Record):
     job: str
     mode: Mode
     alarms: list[str]
+    latched: str | None = None  # why the loom is held until an operator resumes
     plan: Plan
     areas: list[AreaView]
     report: ColourReport | None
     formula: str
+    limit: float
     loom: Seen | None  # a PLC loom, while it can be reached
     last_pick: int | None  # of a dobby
+    pick_unconfirmed: bool
     proposal: int | None
     proposed: Construction | None
+    last: Results
 
 
 class Request(Record):

@@ -1,11 +1,12 @@
 """Measured colours, the yarns that have them, and the stock table."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Readings, Spectra
@@ -51,6 +52,12 @@ class Colour(Value):
 class Yarn(Value):
     id: str
     colour: Colour
+
+    @field_validator("id")
+    @classmethod
+    def _without_control_codes(cls, name: str) -> str:
+        """It is part of many messages, and must not steer a terminal that logs one."""
+        return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", name)
 
 
 def read_stock(path: Path, conditions: Conditions) -> tuple[Yarn, ...]:

@@ -64,8 +64,9 @@ def test_a_failed_cloth_is_corrected_on_a_plc_loom(stack, page, tmp_path):
     assert (plc.selector, plc.picks_per_cm) == (2, 30)
     weaver.measure("Measure the cloth", cloth(30))
     weaver.sees("▲ FAIL")
+    weaver.sees("darker")
     weaver.tap("2 Weave")
-    page.get_by_label("Picks per cm").fill("28")
+    page.get_by_label("Picks per cm", exact=True).fill("28")
     weaver.tap("Set density", "4 Loom")
     weaver.sees("28 picks/cm")
     weaver.tap("Send to the loom…", "Send", "5 Check")
@@ -83,6 +84,17 @@ def test_a_failed_cloth_is_corrected_on_a_plc_loom(stack, page, tmp_path):
     weaver.tap("3 Match", "Rank again")
     page.get_by_role("button", name="2. ").tap()
     expect(page.get_by_role("button", name="2. ")).to_have_attribute("aria-pressed", "true")
+    weaver.sees("✓ PASS")
+
+    for name, value in (("L*", "40"), ("a*", "10"), ("b*", "10")):
+        page.get_by_label(name, exact=True).fill(value)
+    weaver.tap("Set target")
+    weaver.sees("not graded")
+    weaver.tap("1 Yarns", "Pick the warp from stock…", "navy", "3 Match")
+    weaver.sees("Give a target")
+    weaver.tap("Hold")
+    expect(page.get_by_role("button", name="Resume…")).to_be_visible()
+    expect(page.locator("#mode")).to_be_hidden()
 
 
 def test_a_dobby_weaves_the_chosen_draft_from_the_pick_jumped_to(stack, page, tmp_path):

@@ -20,7 +20,7 @@ function swatches({ view, measured, last }) {
   const { warp, weft, target } = view.plan;
   const prediction = view.areas[0]?.prediction;
   const miss = view.report?.difference;
-  const aim = miss == null ? "" : `predicted Δ ${miss.toFixed(2)}`;
+  const aim = miss == null ? "" : `predicted ${miss.toFixed(2)} off`;
   const grade = last.grade?.grade;
   const graded = grade && `${verdict(grade)}, ${grade.difference.toFixed(2)} ${formulaName(view)}`;
   return [

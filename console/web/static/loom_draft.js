@@ -72,7 +72,7 @@ function draftChart(draft, lastPick) {
 /** A draft can be large, so it is fetched only when it changes. */
 export function draftPart(live) {
   let asked, fetched;
-  const select = ({ view, draft_version: version, draft_sent: isSent, picks }) => {
+  const select = ({ view, draft_version: version, draft_sent: isSent }) => {
     if (view.areas.length && asked !== version) {
       asked = version;
       fetchDraft().then(
@@ -81,8 +81,7 @@ export function draftPart(live) {
       );
     }
     if (!view.areas.length || fetched?.version !== version) return null;
-    const isOnLoom = isSent ?? picks === fetched.draft.lifts.length;
-    return { version, lastPick: isOnLoom ? view.last_pick : null, unsent: !isOnLoom };
+    return { version, lastPick: isSent ? view.last_pick : null, unsent: !isSent };
   };
   const build = ({ lastPick, unsent }) => [
     unsent && hint("This draft has not been sent."),

@@ -9,7 +9,7 @@ export const weaveName = (weave) => (weave ?? "the draft").replaceAll("_", " ");
 export const verdict = (grade) => (grade.passed ? "✓ PASS" : "▲ FAIL");
 
 export const describe = ({ weft, weave, picks }) =>
-  `${weft.id}, ${weaveName(weave)}, ${figure(picks)} picks/cm`;
+  `${weft.id}, ${weaveName(weave)}, ${figure(picks)}\u00a0picks/cm`;
 
 export function doubt({ calibrated, error_bound: bound, in_domain: inDomain }) {
   if (!calibrated || bound == null) return "uncalibrated";
@@ -19,6 +19,19 @@ export function doubt({ calibrated, error_bound: bound, in_domain: inDomain }) {
 /** A colour that is not known is hatched, so that it cannot be taken for grey. */
 export const chip = (colour) =>
   el("span", { class: colour ? "chip" : "chip unknown", style: { backgroundColor: colour?.hex } });
+
+/** Which way a cloth is off, in a weaver's words. */
+export function offShade(cloth, target) {
+  const ways = [
+    ["L*", "lighter", "darker"],
+    ["a*", "redder", "greener"],
+    ["b*", "yellower", "bluer"],
+  ];
+  return ways.map(([axis, more, less], i) => {
+    const off = Number((cloth.lab[i] - target.lab[i]).toFixed(1));
+    return off ? `${axis} ${Math.abs(off).toFixed(1)} ${off > 0 ? more : less}` : `${axis} even`;
+  });
+}
 
 export const hint = (text) => el("p", { class: "quiet" }, text);
 

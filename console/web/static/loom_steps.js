@@ -3,7 +3,7 @@
 import { button, choice, confirmThen, el, openDialog } from "./dom.js";
 import { draftPart } from "./loom_draft.js";
 import { chip, describe, doubt, field, figure, form, formulaName, hint } from "./loom_parts.js";
-import { numberField, selectorField, submit, verdict, weaveName } from "./loom_parts.js";
+import { numberField, offShade, selectorField, submit, verdict, weaveName } from "./loom_parts.js";
 
 const column = (...children) => el("div", { class: "column" }, children);
 const pressed = (is) => ({ "aria-pressed": String(is) });
@@ -104,21 +104,24 @@ function weave(live, send) {
 }
 
 function match(live, send) {
-  const option = ({ construction, prediction, difference }, i, formula, planned) =>
+  const option = ({ construction, prediction, difference }, i, limit, planned) =>
     button(
       [
         chip(prediction),
         el("span", { class: "grow" }, `${i + 1}. ${describe(construction)}`),
-        el("b", {}, `${difference.toFixed(2)} ${formula}`),
+        el("b", {}, `${difference <= limit ? "✓ " : ""}${difference.toFixed(2)}`),
       ],
       () => send({ action: "choose", number: i + 1 }),
       { class: "ranked", ...pressed(isPlanned(construction, planned)) },
     );
   const note = ({ reachable, reason }) =>
     reachable ? hint(reason) : el("p", { class: "trouble" }, `▲ ${reason}`);
-  const ranking = ([decision, formula, planned]) =>
+  const ranking = ([decision, formula, limit, planned]) =>
     decision
-      ? decision.options.map((each, i) => option(each, i, formula, planned))
+      ? [
+          hint(`Predicted ${formula} from the target; ✓ is within ${figure(limit)}`),
+          decision.options.map((each, i) => option(each, i, limit, planned)),
+        ]
       : hint("Give a target, and the nearest wefts, weaves and densities are ranked here.");
   return [
     column(
@@ -142,7 +145,7 @@ function match(live, send) {
     ),
     live(
       "column list",
-      ({ view, last }) => [last.options, formulaName(view), view.areas[0]?.construction],
+      ({ view, last }) => [last.options, formulaName(view), view.limit, view.areas[0]?.construction],
       ranking,
     ),
   ];
@@ -207,8 +210,8 @@ function loom(live, send) {
 }
 
 function check(live, send) {
-  const graded = ([decision, formula]) => {
-    if (!decision) return hint("No cloth has been graded yet.");
+  const graded = ([decision, formula, limit, cloth, target]) => {
+    if (!decision) return hint("No cloth has been graded against this target.");
     const { grade, reason, trial_picks_per_cm: trial } = decision;
     return [
       el(
@@ -216,9 +219,17 @@ function check(live, send) {
         {},
         el("div", { class: grade.passed ? "verdict" : "verdict failed" }, verdict(grade)),
         fact(formula, grade.difference.toFixed(2)),
+        fact("Limit", figure(limit)),
         fact("Shade code", grade.shade_code),
         fact("Metamerism", grade.metamerism?.toFixed(2) ?? "not measured"),
       ),
+      el(
+        "div",
+        { class: "pair" },
+        [target, cloth].map(chip),
+        ["Target", "Cloth"].map(hint),
+      ),
+      el("p", {}, `Against the target: ${offShade(cloth, target).join(", ")}.`),
       el("p", {}, reason),
       trial &&
         button(`Plan a trial at ${figure(trial)} picks per cm`, () =>
@@ -246,12 +257,23 @@ function check(live, send) {
       form(
         (fields) => send({ action: "cloth", measure: true, ...fields }),
         field("Roll (optional)", { name: "name" }),
-        submit("Measure the cloth", { class: "primary" }),
+        numberField("Picks per cm, if not as set", "picks_per_cm", { required: false }),
+        submit("Measure the cloth", { class: "primary whole" }),
       ),
       button("Identify an unknown cloth", () => send({ action: "identify", measure: true })),
       live("column", ({ last, stock }) => [last.nearest, stock], identified),
     ),
-    live("column", ({ view, last }) => [last.grade, formulaName(view)], graded),
+    live(
+      "column",
+      ({ view, last, measured }) => [
+        last.grade,
+        formulaName(view),
+        view.limit,
+        measured,
+        view.plan.target,
+      ],
+      graded,
+    ),
   ];
 }
 

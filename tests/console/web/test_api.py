@@ -106,6 +106,6 @@ def test_a_weaver_works_through_the_api(rigs, tmp_path):
     assert send(client, "draft", draft_file="job.toml").status_code == 400
     assert send(client, "draft", draft=client.get("/api/draft").json()).status_code == 400
     decide(client, "draft", draft_file="Satin.WIF")
-    assert state(client)["draft_version"] > first["draft_version"]
+    assert state(client)["draft_version"] != first["draft_version"]
     assert client.get("/api/draft").json()["shafts"] == 5
     assert client.get("/api/cloth.png").content.startswith(b"\x89PNG")

@@ -4,6 +4,7 @@ import json
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
@@ -18,6 +19,7 @@ from chromaloop.console.running import in_background
 from chromaloop.drivers.files.read import read_table
 from chromaloop.drivers.files.wif import read_wif, write_wif
 from chromaloop.drivers.files.write import write_csv
+from chromaloop.firmware_bridge.loom.loop import LoomLoop
 from chromaloop.firmware_bridge.loom.station import open_loom_station
 from chromaloop.inference.cloth.layout import CLOTH, channels
 from chromaloop.simulators.cloth import SHADES_PCT, WAVELENGTHS_NM, dyed_yarn, woven
@@ -66,7 +68,7 @@ class Shop:
     def running(self, job=True, mode="advise"):
         files = load_loom_station(self.station), job and load_loom_job(self.folder / "job.toml")
         with open_loom_station(files[0], files[1] or None, mode) as loop, in_background(loop):
-            yield
+            yield loop
 
     def do(self, command, *arguments, sample=None):
         if sample is not None:
@@ -187,7 +189,7 @@ def test_the_guard_refuses_what_the_limits_or_the_loom_forbid(mill, plc):
     assert "holds" in mill.do("loom send")["reason"]
     mill.do("mode", "advise")
     mill.do("loom yarn", "weft", "--stock", "NAVY")
-    assert "--selector" in mill.do("loom send")["reason"]
+    assert "Give its selector" in mill.do("loom send")["reason"]
     assert len(plc.setting_writes) == writes
 
 
@@ -212,26 +214,20 @@ def test_nothing_is_sent_without_its_record(mill, plc):
 def test_a_dobby_waits_for_the_draft_for_a_hold_and_after_a_restart(studio, dobby):
     lifts = list(named_weave("twill_face", 8).lifts)
 
-    def is_waiting():
-        before = len(dobby.lifts)
-        dobby.pedal()
-        time.sleep(0.15)
-        return len(dobby.lifts) == before
-
     with studio.running():
         studio.do("loom draft", "twill_face")
         wait_for(lambda: not studio.do("status")["view"]["alarms"])
-        assert is_waiting()
+        assert pedal_is_ignored(dobby)
         studio.do("loom send")
         wait_for(lambda: dobby.lifts)
         weave_picks(dobby, 1)
         studio.do("hold")
-        assert is_waiting()
+        assert pedal_is_ignored(dobby)
         studio.do("mode", "advise")
         wait_for(lambda: len(dobby.lifts) == 3)
     with studio.running(job=False):
         assert "last pick was 3" in studio.do("status")["view"]["alarms"][0]
-        assert is_waiting()
+        assert pedal_is_ignored(dobby)
         studio.do("loom pick")
         wait_for(lambda: len(dobby.lifts) == 4)
         assert studio.do("loom pick", 99)["outcome"] == "refused"
@@ -303,6 +299,7 @@ def test_a_dobby_keeps_its_draft_and_place_until_another_is_really_sent(studio, 
     (studio.folder / "job.toml").write_text(f'lot = "B"\n{JOB}')
     with studio.running():
         studio.do("loom pick")
+        studio.do("loom resume")
         wait_for(lambda: not studio.do("status")["view"]["alarms"])
         weave_picks(dobby, 1)
     assert dobby.lifts == list(named_weave("satin_face", 8).lifts[:4])
@@ -315,3 +312,92 @@ def test_cloth_is_not_filed_under_settings_that_the_loom_does_not_have(mill, plc
     plc.picks_per_cm = 0
     assert mill.do("loom cloth", sample=cloth(30))["outcome"] == "refused"
     assert mill.do("loom send")["outcome"] == "sent"
+
+
+def pedal_is_ignored(dobby):
+    before = len(dobby.lifts)
+    dobby.pedal()
+    time.sleep(0.15)
+    return len(dobby.lifts) == before
+
+
+def test_no_pick_follows_one_that_was_not_saved(studio, dobby, monkeypatch):
+    news_may_pass, tell = threading.Event(), LoomLoop._tell
+    delayed = []
+
+    def tell_late(loop, news):
+        """As if commands were ahead of it in the mailbox."""
+        delayed.append(threading.Thread(target=lambda: news_may_pass.wait(9) and tell(loop, news)))
+        delayed[-1].start()
+
+    monkeypatch.setattr(LoomLoop, "_tell", tell_late)
+    journal = studio.folder / "data" / "journal.sqlite"
+    with studio.running(), closing(sqlite3.connect(journal)) as other:
+        studio.do("loom send")
+        wait_for(lambda: not studio.do("status")["view"]["alarms"])
+        weave_picks(dobby, 1)
+        studio.do("loom pick")  # which waits for that pick's save
+        other.execute(FULL_DISK)
+        weave_picks(dobby, 1)
+        wait_for(lambda: delayed)
+        studio.do("loom density", 29)
+        assert pedal_is_ignored(dobby)
+        news_may_pass.set()
+        assert "could not be saved" in wait_for(lambda: studio.do("status")["view"]["latched"])
+        assert studio.do("loom resume")["outcome"] == "held"
+        assert pedal_is_ignored(dobby)
+        other.execute("DROP TRIGGER full")
+        assert studio.do("loom resume")["view"]["alarms"] == []
+        wait_for(lambda: len(dobby.lifts) == 3)
+    assert studio.replay_agrees()
+
+
+def test_a_hold_outlasts_restarts_in_any_mode_until_it_is_lifted(studio, dobby):
+    with studio.running():
+        studio.do("loom send")
+        reason = studio.do("hold")["view"]["latched"]
+        assert "An operator holds" in reason
+    with studio.running(mode="auto"):
+        assert "chromaloop loom resume" in call("status", studio.station).stdout
+    with studio.running():
+        view = studio.do("loom pick")["view"]
+        assert view["latched"] == view["alarms"][0] == reason
+        assert pedal_is_ignored(dobby)
+        assert studio.do("loom resume")["view"]["latched"] is None
+        wait_for(lambda: dobby.lifts)
+    with studio.running():
+        assert studio.do("status")["view"]["latched"] is None
+        assert "In every mode" in studio.do("mode", "auto")["reason"]
+    assert studio.replay_agrees()
+
+
+@pytest.mark.parametrize(
+    ("driver", "shafts", "limit"), [("seguin", "", "at most 32"), ("modbus", "shafts = 8", "8")]
+)
+def test_a_draft_with_too_many_shafts_is_not_sent(stack, tmp_path, plc, driver, shafts, limit):
+    port = stack.enter_context(SerialLink(SimulatedSeguin(32))).port
+    link = f'url = "{plc.url}"' if driver == "modbus" else f'port = "{port}"'
+    shop = Shop(stack, tmp_path, f'driver = "{driver}"\n{link}\n{shafts}')
+    write_wif(tmp_path / "wide.wif", named_weave("plain", 40))
+    with shop.running():
+        shop.do("loom draft", tmp_path / "wide.wif")
+        assert f"shaft 40, and the loom has {limit}." in shop.do("loom send")["reason"]
+    assert not plc.setting_writes
+
+
+def test_a_yarns_name_stays_text_on_a_terminal(mill):
+    (mill.folder / "yarns.csv").write_text("id,L,a,b\n[/b]\x1b[2J:star:,50,1,2\n")
+    ranked = call("loom", "target", mill.station, "--lab", "60,0,0").stdout
+    chosen = mill.do("loom yarn", "weft", "--stock", "[/b] [2J:star:")["reason"]  # as it is logged
+    for said in (ranked, chosen, call("status", mill.station).stdout):
+        assert "[/b] [2J:star:" in said
+        assert "\x1b[2J" not in said
+
+
+def test_refusals_name_no_option_since_the_page_shows_them_too(mill, plc):
+    mill.do("loom yarn", "weft", "--stock", "navy")
+    reasons = [mill.do("loom send")["reason"], mill.do("loom cloth", sample=cloth(30))["reason"]]
+    (mill.folder / "yarns.csv").write_text("id;L;a;b\nsky;62,000;-5,400;1,000\nred;40.5;1;2\n")
+    reasons.append(mill.do("loom yarn", "weft", "--stock", "sky")["reason"])
+    assert "Save the stock as" in reasons[-1]
+    assert not [reason for reason in reasons if " --" in reason]

@@ -127,7 +127,9 @@ def test_a_failed_save_pauses_and_keeps_the_place(driver):
         shed.pedal_in_vain()
         assert "disk is full" in shed.server.fault
         assert shed.told[-1] == shed.server.fault
-        assert shed.lift_after(shed.server.resume) == LIFTS[1]
+        shed.server.resume()
+        shed.pedal_in_vain()
+        assert shed.lift_after(lambda: shed.server.resume(shed.told[-1])) == LIFTS[1]
         assert shed.server.fault is None
 
 
