@@ -26,6 +26,7 @@ from chromaloop.config.windows import Window
 SheetSide = Literal["front", "back"]
 
 DEFAULT_TOLERANCE_DENSITY = 0.05
+MOST_DRY_BACK_DENSITY = 0.3
 
 
 def _low_then_high(window: Window) -> Window:
@@ -44,6 +45,7 @@ class InkSettings(Table):
     density: _Density | None = None
     density_window: _Window | None = None
     tolerance_density: float = Field(DEFAULT_TOLERANCE_DENSITY, ge=0.005, le=0.5)
+    dry_back_density: float | None = Field(None, ge=0, le=MOST_DRY_BACK_DENSITY)
     coverage_pct: Annotated[tuple[Percent, ...], Field(max_length=MAX_ZONES)] | None = None
 
 

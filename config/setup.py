@@ -39,6 +39,7 @@ class UnitSetup(BaseModel):
     )
     """Absolute densities."""
     tolerance_density: float = DEFAULT_TOLERANCE_DENSITY
+    dry_back_density: float | None = None
     coverage_pct: tuple[float, ...] | None = None
     """For every zone of the press."""
 
@@ -141,6 +142,7 @@ class _Pairing:
             density_window=own.density_window
             or default_window(ink, self.conditions, self.aim, own.lab),
             tolerance_density=own.tolerance_density,
+            dry_back_density=own.dry_back_density,
             coverage_pct=own.coverage_pct,
         )
 

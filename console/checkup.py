@@ -19,8 +19,8 @@ from chromaloop.drivers.registry import make_instrument, make_loom, make_press
 from chromaloop.firmware_bridge.loom.loop import current_stock
 from chromaloop.firmware_bridge.loom.station import first_plan, load_models
 from chromaloop.firmware_bridge.press.guard import press_refusal
+from chromaloop.firmware_bridge.press.job_start import load_model
 from chromaloop.firmware_bridge.press.press_link import check_size, checked_setpoints
-from chromaloop.firmware_bridge.press.station import load_model
 
 _T = TypeVar("_T")
 

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from chromaloop.config.errors import InputError
+from chromaloop.console.commands import operate
 from chromaloop.console.commands.calibrate import calibrate
 from chromaloop.console.commands.check import check
 from chromaloop.console.commands.commission import commission
@@ -15,7 +16,6 @@ from chromaloop.console.commands.init import init
 from chromaloop.console.commands.loom import loom
 from chromaloop.console.commands.match import match
 from chromaloop.console.commands.measure import measure
-from chromaloop.console.commands.operate import approve, hold, mode, release, status
 from chromaloop.console.commands.ports import ports
 from chromaloop.console.commands.predict import predict
 from chromaloop.console.commands.replay import replay
@@ -38,18 +38,14 @@ app = typer.Typer(
 )
 
 
-for command in (demo, init, check, commission, run, status, approve, hold, mode, release, replay):
+for command in (
+    *(demo, init, check, commission, run),
+    *(operate.status, operate.job, operate.mode, operate.hold, operate.approve, operate.reject),
+    *(operate.lock, operate.release, operate.nudge, operate.ok_sheet, operate.dry, operate.scan),
+    *(report, replay, convert, ports, calibrate, measure),
+    *(train, predict, match, compare, explain),
+):
     app.command()(command)
-app.command()(report)
-app.command()(convert)
-app.command()(ports)
-app.command()(calibrate)
-app.command()(measure)
-app.command()(train)
-app.command()(predict)
-app.command()(match)
-app.command()(compare)
-app.command()(explain)
 simulate.add_typer(looms)
 simulate.command()(table)
 app.add_typer(loom, name="loom")

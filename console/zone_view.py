@@ -21,6 +21,10 @@ def zone_view(view: View) -> Group:
     lines += [Text(f"! {alarm}", "bold red") for alarm in view.alarms]
     if view.prompt:
         lines.append(Text(view.prompt))
+    if view.ignored:
+        lines.append(Text(f"The last scan did not count. {view.ignored}", "yellow"))
+    if view.ok_sheet is not None:
+        lines.append(Text(f"Sheet {view.ok_sheet} is the OK sheet."))
     if not scan:
         return Group(*lines, Text("No scan yet."), *_locks(view))
     table = Table("Ink", "Target", "dE now", "At best", "Zones from 1, keys beneath", box=None)
@@ -91,15 +95,15 @@ def _locks(view: View) -> list[Text]:
 
 def _zones(ink: InkReport, view: View) -> Text:
     row = Text()
-    for zone, (density, counted) in enumerate(zip(ink.density, ink.counted, strict=True)):
+    for zone, counted in enumerate(ink.counted):
         if zone in view.locks.get(ink.unit, {}):
             row.append("L", "bold")
         elif not counted:
             row.append(" ")
-        elif density is None or ink.target_density is None:
+        elif (off := ink.error(zone)) is None:
             row.append("?", "dim")
         else:
-            error = (density - ink.target_density) / ink.tolerance
+            error = off / ink.tolerance
             marks = "=+▲" if error > 0 else "=-▼"
             level = (abs(error) > 1) + (abs(error) > 2)
             row.append(marks[level], ("", "yellow", "red")[level])

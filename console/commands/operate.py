@@ -1,7 +1,8 @@
 """The commands that reach a running station."""
 
+import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -65,6 +66,83 @@ def release(
     _command(station, as_json, action="release", ink=ink, zones=[z - 1 for z in zones or ()])
 
 
+def reject(
+    station: StationFile,
+    proposal: Annotated[
+        int | None, typer.Option(help="Reject only if this proposal is still the latest.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Drop a press's waiting proposal."""
+    _command(station, as_json, action="reject", proposal=proposal)
+
+
+def lock(
+    station: StationFile,
+    ink: str,
+    zones: Annotated[list[int] | None, typer.Argument(help="Only these zones, from 1.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Keep the station off an ink's keys until they are released."""
+    _command(station, as_json, action="lock", ink=ink, zones=[z - 1 for z in zones or ()])
+
+
+def nudge(
+    station: StationFile,
+    ink: str,
+    way: Annotated[Literal["darker", "lighter"], typer.Argument(case_sensitive=False)],
+    by: Annotated[float, typer.Option(min=0.001, max=1, help="In density.")] = 0.02,
+    as_json: JsonFlag = False,
+) -> None:
+    """Change an ink's target."""
+    if math.isnan(by):
+        raise typer.BadParameter("give a number, such as 0.02.", param_hint="--by")
+    _command(station, as_json, action="nudge", ink=ink, density=by if way == "darker" else -by)
+
+
+def ok_sheet(
+    station: StationFile,
+    sheet: Annotated[int | None, typer.Option(help="Only if this is still the last scan.")] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Go back to the job's aims.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Hold the last scan's colour, zone by zone."""
+    _command(station, as_json, action="clear_ok_sheet" if clear else "ok_sheet", sheet=sheet)
+
+
+def dry(
+    station: StationFile,
+    sheet: Annotated[int | None, typer.Option(help="By default, the OK sheet.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Take the next scan as an earlier sheet, now dry, and learn the dry-back from it."""
+    _command(station, as_json, action="dry", sheet=sheet)
+
+
+def scan(
+    station: StationFile,
+    calibrate: Annotated[bool, typer.Option("--calibrate", help="Begin a calibration.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure the patch, or confirm the step, that a running station prompts for."""
+    _command(station, as_json, action="calibrate" if calibrate else "scan")
+
+
+def job(
+    station: StationFile,
+    name: Annotated[str | None, typer.Argument(help="Leave it out to list the jobs.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Change a running press's job."""
+    if name:
+        _command(station, as_json, action="job", job=name)
+        return
+    from chromaloop.console.operator import ask
+
+    view = ask(station).view
+    show_result("\n".join(view.jobs), {"job": view.job, "jobs": view.jobs}, as_json)
+
+
 def _on_loom(station: Path, as_json: bool, **fields: object) -> bool:
     """Carry it out if the station is a loom's."""
     from chromaloop.config.loom import LoomStation, load_any_station
@@ -84,7 +162,7 @@ def _command(station: Path, as_json: bool, **fields: object) -> None:
     reply = ask(station, Command.model_validate(fields))
     decision = reply.decision
     assert decision
-    result = decision.model_dump(mode="json", exclude={"kind", "inks", "impression"})
+    result = decision.model_dump(mode="json", exclude={"kind", "inks", "impression", "adjustments"})
     show_result(decision.reason, result | {"mode": reply.view.mode}, as_json)
     if fields["action"] != "hold":
         for alarm in reply.view.alarms:

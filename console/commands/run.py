@@ -26,7 +26,8 @@ def run(
     from chromaloop.console.running import in_foreground, trigger_on_enter
 
     settings = load_any_station(station)
-    greeting = f"{settings.name} is running in {mode} mode. Ctrl-C stops it, and moves nothing."
+    how = "" if isinstance(settings, LoomStation) else f" in {mode} mode"
+    greeting = f"{settings.name} is running{how}. Ctrl-C stops it, and moves nothing."
     with Log() as log, ExitStack() as stack:
         if isinstance(settings, LoomStation):
             from chromaloop.firmware_bridge.loom.station import open_loom_station

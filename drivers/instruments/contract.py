@@ -20,6 +20,7 @@ class Scan:
     tints_pct: Mapping[str, Floats] = field(default_factory=dict)  # by ink, one value per patch
     zones: Floats | None = None  # from 1; NaN for a patch in no zone
     impression: int | None = None
+    impression_guessed: bool = False  # from the press's count, not from the sheet
     purpose: Purpose = "production"
     backlog: bool = False  # it was there before the instrument was opened
     problem: str | None = None  # why it could not be read; `readings` is then empty

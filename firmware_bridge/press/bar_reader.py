@@ -55,7 +55,8 @@ class BarReader:
         if len(self._read) < self.parts.count:
             return None
         read, self._read = self._read, []
-        scan = Scan(source, _joined(read), impression=likely_sheet(begun, self._setup))
+        sheet = likely_sheet(begun, self._setup)
+        scan = Scan(source, _joined(read), impression=sheet, impression_guessed=True)
         return self.parts.label(scan)
 
     def _abandon(self, why: str) -> None:
@@ -102,7 +103,7 @@ class Spots:
         ink, zone = self._patches[index].ink, self._patches[index].zone
         what = "bare paper" if zone is None else f"{ink} in zone {zone + 1}"
         again = " again" * bool(self._taken)
-        how = "" if self._reader.has_button else " Then press Enter."
+        how = "" if self._reader.has_button else " Then press Enter or Scan."
         return f"Measure {what}{again} ({index + 1} of {self.count}).{how}"
 
     def read(self, index: int, wait_s: float) -> Readings | None:

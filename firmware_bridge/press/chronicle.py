@@ -122,7 +122,7 @@ class _Story:
             if command := commands.get(entry.id - 1):
                 self._obey(entry.at, command, decision)
             elif decision.inks and decision.outcome not in _NOT_COUNTED:
-                solids = _solids(journal, run, entry.id, decision.inks)
+                solids = _solids(decision.inks)
                 number = decision.impression or 0
                 self.sheets.append(
                     CountedSheet(run, entry.id, entry.at, number, decision.in_colour, solids)
@@ -139,9 +139,9 @@ class _Story:
             return
         action = command.action.replace("ok_sheet", "OK sheet").replace("_", " ")
         self.changes.append(Change(at, command.by or UNNAMED, action, decision.reason))
-        if action == "clear OK sheet":
+        if command.action == "clear_ok_sheet":
             self.ok_sheet = None
-        elif action == "OK sheet":
+        elif command.action == "ok_sheet":
             # The newest of that number: the press's counter may have been reset.
             places = reversed(range(len(self.sheets)))
             self.ok_sheet = next(
@@ -149,10 +149,8 @@ class _Story:
             )
 
 
-def _solids(journal: Journal, run: Run[Started], entry: int, inks: list[InkReport]) -> list[Solid]:
-    bar = _bar(journal, run, entry)
-    labs = [bar.of((ink.ink, 100)).lab.tolist() for ink in inks]
-    return [(*lab, _mean_density(ink)) for lab, ink in zip(labs, inks, strict=True)]
+def _solids(inks: list[InkReport]) -> list[Solid]:
+    return [(*(ink.lab or (nan, nan, nan)), _mean_density(ink)) for ink in inks]
 
 
 def _mean_density(ink: InkReport) -> float:

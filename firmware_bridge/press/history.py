@@ -12,12 +12,21 @@ from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Floats, Readings, Spectra
 from chromaloop.config.bar import PAPER
 from chromaloop.config.errors import InputError
+from chromaloop.config.setup import PressSetup
 from chromaloop.firmware_bridge.journal import END, FILE_NAME, Journal, open_journal
 from chromaloop.firmware_bridge.press.patches import UnusableScanError
-from chromaloop.firmware_bridge.press.records import Decision, Locks, Scanned, Seen, Started
+from chromaloop.firmware_bridge.press.records import (
+    Adjustments,
+    Decision,
+    Locks,
+    Scanned,
+    Seen,
+    Started,
+)
 from chromaloop.firmware_bridge.press.sheet import read_sheet
 
 _MOST_SCANS = 2000
+_MOST_RUNS = 200
 _ROWS_PER_INK = 300
 _SHEETS_TO_SHOW = 30
 
@@ -26,19 +35,36 @@ _SHEETS_TO_SHOW = 30
 class LastRun:
     start: Started
     locks: Locks
+    adjustments: Adjustments
     unfinished: bool  # a move was sent and never read back
 
 
-def last_run(journal: Journal) -> LastRun | None:
+def past_runs(journal: Journal) -> Iterator[LastRun]:
+    """Newest first, each as it ended."""
     for start, first, end in _runs(journal):
         if start.trial:
             continue
-        if not (final := journal.last("decision", after=first, before=end)):
-            return LastRun(start, start.locks, False)
-        decision = Decision.model_validate_json(final.body)
-        read_back = journal.last("seen", after=final.id, before=end)
-        return LastRun(start, decision.locks, decision.outcome == "sent" and not read_back)
-    return None
+        if final := journal.last("decision", after=first, before=end):
+            last = Decision.model_validate_json(final.body)
+            unfinished = last.outcome == "sent" and not journal.last(
+                "seen", after=final.id, before=end
+            )
+            yield LastRun(start, last.locks, last.adjustments, unfinished)
+        else:
+            yield LastRun(start, start.locks, start.adjustments, False)
+
+
+def learnt_dry_back(journal: Journal, setup: PressSetup) -> dict[str, float]:
+    """From the latest jobs on this paper, for the inks that the job gives no figure for."""
+    wanted = {unit.ink for unit in setup.units if unit.dry_back_density is None}
+    found: dict[str, float] = {}
+    for run in islice(past_runs(journal), _MOST_RUNS if setup.paper_name else 0):
+        own = run.start.setup
+        if (own.paper_name, own.conditions) == (setup.paper_name, setup.conditions):
+            found = run.adjustments.dry_back | found
+        if wanted <= found.keys():
+            break
+    return {ink: loss for ink, loss in found.items() if ink in wanted}
 
 
 def first_new_sheet(journal: Journal, count_now: int) -> int:

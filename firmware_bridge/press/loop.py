@@ -7,25 +7,28 @@ from functools import partial
 
 import numpy as np
 
-from chromaloop.drivers.errors import DeviceError, LinkError, WrongDeviceError
+from chromaloop.config.errors import InputError
+from chromaloop.drivers.errors import CalibrationError, DeviceError, LinkError, WrongDeviceError
 from chromaloop.drivers.instruments.contract import Instrument, Scan
 from chromaloop.drivers.machines.contract import PressStatus
 from chromaloop.firmware_bridge.backoff import FlapCounter
 from chromaloop.firmware_bridge.mailbox import Mailbox
 from chromaloop.firmware_bridge.press.control import PressControl
 from chromaloop.firmware_bridge.press.jam_watch import JamWatch
+from chromaloop.firmware_bridge.press.job_start import JobStarter, ReadyJob
 from chromaloop.firmware_bridge.press.press_link import PressLink
 from chromaloop.firmware_bridge.press.records import (
     Command,
     Decision,
     Event,
     Fault,
+    InkReport,
     KeysByUnit,
     Scanned,
     Seen,
 )
 from chromaloop.firmware_bridge.press.scan_feed import News, ScanFeed
-from chromaloop.firmware_bridge.press.view import Reply, View
+from chromaloop.firmware_bridge.press.view import RecentScans, Reply, View
 from chromaloop.firmware_bridge.recorder import Recorder
 
 _OVERDUE = "The last move has not been followed up, and may overshoot. Scan a sheet."
@@ -40,20 +43,27 @@ class PressLoop:
         instrument: Instrument,
         repeats: int,
         recorder: Recorder,
+        jobs: JobStarter,
         on_decision: Callable[[Decision], None],
     ) -> None:
-        self._control, self._link, self._recorder = control, link, recorder
-        self.setup, self.key_step_pct = control.setup, control.key_step_pct
-        self._on_decision = on_decision
+        self._link, self._recorder, self._jobs = link, recorder, jobs
+        self.key_step_pct = control.key_step_pct
+        self._tell = on_decision
         self._feed = ScanFeed(instrument, repeats, control.setup, self._post_news, self._post_look)
         self.needs_trigger = self._feed.needs_trigger
         self._mailbox = Mailbox()
         self.stop = self._mailbox.stop
+        self._flaps = {"press": FlapCounter(), "instrument": FlapCounter()}
+        self._begin(control, first)
+
+    def _begin(self, control: PressControl, first: Seen) -> None:
+        self._control, self.setup = control, control.setup
         self._seen = self._journalled = first
         self._jams = {index: JamWatch(control.setup.zones) for index in control.units}
-        self._flaps = {"press": FlapCounter(), "instrument": FlapCounter()}
-        self._last_scan: Decision | None = None
-        self._unfinished: Decision | None = None
+        self._recent = RecentScans()
+        # The last writes for a scan move nothing, so they can wait for a lost link.
+        self._unwritten_inks: list[InkReport] | None = None
+        self._unwritten_sheet: int | None = None
         self._overdue = False
 
     def run(self) -> None:
@@ -74,9 +84,19 @@ class PressLoop:
 
     def ask(self, command: Command | None = None) -> Reply:
         """From another thread: carry out a command, or only look."""
-        return self._mailbox.ask(
-            lambda: Reply(decision=command and self._obey(command), view=self._view())
-        )
+        act, jobs = self._prepare(command), self._jobs.names()
+        return self._mailbox.ask(lambda: Reply(decision=act(), view=self._view(jobs)))
+
+    def _prepare(self, command: Command | None) -> Callable[[], Decision | None]:
+        """Files are read here, so that the loop does not wait for them."""
+        if not command:
+            return lambda: None
+        if command.action != "job":
+            return partial(self._obey, command)
+        try:
+            return partial(self._change_job, command, self._jobs.find(command.job or ""))
+        except InputError as error:
+            return partial(Decision, outcome="refused", reason=str(error))
 
     def trigger(self) -> None:
         """From another thread: measure the prompted patch now."""
@@ -86,7 +106,7 @@ class PressLoop:
         if isinstance(news, Scan):
             self._mailbox.post(partial(self._take, Scanned.of(news)))
         elif isinstance(news, str):
-            self._mailbox.post(partial(self._on_decision, Decision(outcome="noted", reason=news)))
+            self._mailbox.post(partial(self._tell, Decision(outcome="noted", reason=news)))
         else:
             self._mailbox.post(partial(self._instrument_failed, news))
 
@@ -102,32 +122,72 @@ class PressLoop:
     def _take(self, scan: Scanned) -> None:
         if scan.digest and self._recorder.journal.holds(scan.digest):
             return
-        self._unfinished = decision = self._act_on(scan)
-        if decision.inks:
-            self._last_scan = decision
+        if self._feed.is_on_old_job:
+            scan = scan.model_copy(update={"backlog": True})
+        decision = self._act_on(scan)
+        if decision.outcome == "held" and not decision.inks:
+            self._unwritten_inks = []
+        self._unwritten_sheet = decision.impression
         self._with_press(self._finish)
 
     def _finish(self) -> None:
-        """The last writes for a scan. They move nothing, so they can wait for a lost link."""
-        if decision := self._unfinished:
-            if decision.outcome != "ignored":
-                self._link.predict(decision.inks)
-            if decision.impression is not None:
-                self._link.finish(decision.impression)
-            self._unfinished = None
+        if self._unwritten_inks is not None:
+            self._link.predict(self._unwritten_inks)
+            self._unwritten_inks = None
+        if self._unwritten_sheet is not None:
+            self._link.finish(self._unwritten_sheet)
+            self._unwritten_sheet = None
 
     def _obey(self, command: Command) -> Decision:
-        # A hold must not wait for a press that does not answer.
-        return self._handle(command) if command.action == "hold" else self._act_on(command)
+        match command.action:
+            case "hold":  # must not wait for a press that does not answer
+                return self._handle(command)
+            case "scan" if self._feed.can_scan:
+                self._feed.trigger()
+                return Decision(outcome="noted", reason="Measuring.")
+            case "calibrate" if self._feed.can_calibrate:
+                self._feed.calibrate()
+                return self._handle(command)
+            case "scan" | "calibrate":
+                reason = f"The station cannot make this instrument {command.action} now."
+                return Decision(outcome="refused", reason=f"{reason} Use its own controls.")
+        return self._act_on(command)
+
+    def _change_job(self, command: Command, ready: ReadyJob) -> Decision:
+        looks: list[Seen] = []
+
+        def look_anew() -> None:
+            self._see(self._link.look(), always=True)
+            looks.append(self._link.look(ready.setup))
+            self._link.predict([])
+
+        if not self._with_press(look_anew):
+            return Decision(outcome="refused", reason=self._control.link_fault or "")
+        decision, (first,) = self._handle(command), looks
+        first_sheet = first.status.impression + 1
+        start, control = self._jobs.start(ready, first, self._control.engagement, first_sheet)
+        self._recorder.add(start)
+        self._recorder.add(first)
+        self._recorder.commit()
+        self._link.setup = ready.setup
+        self._feed.change_job(ready.setup)
+        self._begin(control, first)
+        return decision
 
     def _act_on(self, event: Scanned | Command) -> Decision:
         self._with_press(lambda: self._see(self._link.look(), always=True))
         self._latch_on_refusal()
+        before = self._control.last_scan
         decision = self._decide(event)
+        if (judged := self._control.last_scan) and judged is not before:
+            self._unwritten_inks = judged.inks
         recorded = self._recorder.commit()
         if decision.outcome == "sent" and (trouble := self._write(decision.keys_pct, recorded)):
             decision = decision.model_copy(update={"outcome": "held", "reason": trouble})
-        self._on_decision(decision)
+            if decision.inks:
+                self._control.last_scan = decision
+        self._recent.add(decision)
+        self._tell(decision)
         return decision
 
     def _write(self, keys: KeysByUnit, recorded: bool) -> str | None:
@@ -199,7 +259,7 @@ class PressLoop:
         for look in (before, seen) if news and before != self._journalled else (seen,):
             self._journalled = look
             if decision := self._apply(look):
-                self._on_decision(decision)
+                self._tell(decision)
 
     def _with_press(self, action: Callable[[], None], *, writing: bool = False) -> bool:
         """Whether it went through. A press that is away is tried again only now and then."""
@@ -225,7 +285,9 @@ class PressLoop:
         lost = device == "press" or isinstance(error, LinkError)
         if lost and self._flaps[device].is_flapping_after_loss():
             return Fault(reason=f"The link to the {device} keeps dropping. {error}", latch=True)
-        return Fault(reason=str(error), latch=isinstance(error, WrongDeviceError))
+        return Fault(
+            reason=str(error), latch=isinstance(error, WrongDeviceError | CalibrationError)
+        )
 
     def _apply(self, event: Event) -> Decision | None:
         self._recorder.add(event)
@@ -241,24 +303,31 @@ class PressLoop:
     def _handle(self, event: Command | Fault) -> Decision:
         decision = self._decide(event)
         self._recorder.commit()
-        self._on_decision(decision)
+        self._tell(decision)
         return decision
 
-    def _view(self) -> View:
-        control, proposal = self._control, self._control.proposal
+    def _view(self, jobs: list[str]) -> View:
+        control, proposal, feed = self._control, self._control.proposal, self._feed
         alarms = [
             control.engagement.latched,
             control.link_fault,
-            self._feed.fault,
+            None if feed.fault and feed.fault in (control.engagement.latched or "") else feed.fault,
             self._recorder.fault,
             _OVERDUE if self._overdue else None,
         ]
+        prompts = [feed.prompt] if feed.prompt else []
+        if control.awaited_dry is not None:
+            prompts.insert(0, f"The next scan is taken as sheet {control.awaited_dry}, dry.")
+        shows_at = max(unit.last_move_shows_at for unit in control.units.values())
         return View(
             job=control.setup.job_name,
+            jobs=jobs,
             mode=control.engagement.mode,
             alarms=[alarm for alarm in alarms if alarm],
-            prompt=self._feed.prompt,
-            latched=control.engagement.latched or None,
+            latched=control.engagement.latched,
+            prompt=" ".join(prompts) or None,
+            can_scan=feed.can_scan,
+            can_calibrate=feed.can_calibrate,
             zone_1_side=control.setup.zone_1_side,
             inks={index: unit.spec.ink for index, unit in control.units.items()},
             press=None if control.link_fault else self._seen.status,
@@ -266,5 +335,9 @@ class PressLoop:
             locks=control.locks,
             proposal=proposal.sheet if proposal and control.engagement.mode == "approve" else None,
             proposed_pct=proposal.keys_pct if proposal else {},
-            last_scan=self._last_scan,
+            last_scan=control.last_scan,
+            ignored=self._recent.ignored,
+            ok_sheet=control.aiming.ok_sheet,
+            sheets_to_show=max(shows_at - self._seen.status.impression, 0),
+            trend=list(self._recent.trend),
         )

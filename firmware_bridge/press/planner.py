@@ -37,7 +37,7 @@ _UNBOUNDED = 1e9
 
 @dataclass(frozen=True, eq=False)
 class Goal:
-    density: float  # above paper
+    density: Floats  # above paper, by zone
     tolerance: float
     counted: Mask
     locked: Mask
@@ -65,7 +65,7 @@ def plan(
     sheets = span * _MOMENTS  # from the mean arrival of this move
     arrived = estimator.forecast(now + train.delay + LATE_SHEETS)
     error = steady_error + train.decayed(arrived - steady, sheets - (1 - LATE_SHARE) * LATE_SHEETS)
-    soon = np.abs(error[_MOMENTS < 2][:, ours]) * density_per_film / goal.tolerance
+    soon = np.abs(error[_MOMENTS < 2] * density_per_film)[:, ours] / goal.tolerance
     # Frequent scans average their own noise away, and need no second band.
     band = _RESTING_BAND if goal.resting and interval == span else _MOVING_BAND
     band = min(band * max(estimator.noise_density / _QUIET_DENSITY, 1), _WIDEST_BAND)

@@ -20,7 +20,7 @@ class PressLink:
     """Every call raises `DeviceError` if the press fails; the caller then calls `drop`."""
 
     def __init__(self, press: Press, setup: PressSetup) -> None:
-        self.press, self._setup = press, setup
+        self.press, self.setup = press, setup
         self.beating = False
         self.is_open = False
         self.refusal: str | None = None  # of a register that only the station writes
@@ -35,11 +35,12 @@ class PressLink:
         self.press.close()
         self.is_open, self._retry_at_s = False, time.monotonic() + self.backoff.next_s()
 
-    def look(self) -> Seen:
+    def look(self, setup: PressSetup | None = None) -> Seen:
+        """At the units of the running job, or of another."""
         if not self.is_open:
             self.press.open()
         self._looked_at_s = time.monotonic()
-        status, setup = self.press.read_status(), self._setup
+        status, setup = self.press.read_status(), setup or self.setup
         check_size(status, setup.press_units, setup.zones)
         setpoints = {unit.index: self._setpoints(unit.index) for unit in setup.units}
         self.is_open = True
@@ -71,7 +72,7 @@ class PressLink:
             for ink in inks
             if ink.target_density is not None and not ink.held
         }
-        for unit in self._setup.units:
+        for unit in self.setup.units:
             with self._noting_refusal():
                 self.press.write_prediction(unit.index, known.get(unit.index))
             self.beat()

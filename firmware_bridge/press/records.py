@@ -4,9 +4,10 @@ import base64
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, PlainSerializer, PlainValidator, TypeAdapter
+from pydantic import Field, FiniteFloat, PlainSerializer, PlainValidator, TypeAdapter
 
 from chromaloop.colorimetry.readings import Floats, Readings, Spectra
+from chromaloop.config.aims import Lab
 from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.instruments.contract import Purpose, Scan
 from chromaloop.drivers.machines.contract import PressStatus
@@ -33,12 +34,27 @@ LockCause = Literal["operator", "jammed"]
 Locks = dict[int, dict[int, LockCause]]
 
 
+class OkSheet(Record):
+    number: int
+    density: dict[int, list[float]]  # by unit, then zone
+
+
+class Adjustments(Record):
+    """How operators have changed the job's targets."""
+
+    nudges: dict[int, float] = {}  # by unit
+    dry_back: dict[str, float] = {}  # learnt, by ink
+    ok_sheet: OkSheet | None = None
+
+
 class Started(Record):
     kind: Literal["started"] = "started"
     setup: PressSetup
     mode: Mode
     key_step_pct: float = 0.1
+    latched: str | None = None  # a change of job does not end a hold
     locks: Locks = {}
+    adjustments: Adjustments = Adjustments()
     job: dict[str, object] = {}  # the keys of the job file
     job_path: str = ""
     model: str | None = None  # the station's copy of the trained model, from data_dir
@@ -60,6 +76,7 @@ class Scanned(Record):
     source: str
     digest: str | None = None
     impression: int | None = None
+    impression_guessed: bool = False
     purpose: Purpose = "production"
     backlog: bool = False
     problem: str | None = None
@@ -79,6 +96,7 @@ class Scanned(Record):
             source=scan.source.encode(errors="replace").decode(),
             digest=scan.digest,
             impression=scan.impression,
+            impression_guessed=scan.impression_guessed,
             purpose=scan.purpose,
             backlog=scan.backlog,
             problem=scan.problem and scan.problem.encode(errors="replace").decode(),
@@ -98,16 +116,37 @@ class Scanned(Record):
         return Readings(Spectra(self.wavelengths_nm, self.reflectance))
 
 
+Action = Literal[
+    "approve",
+    "reject",
+    "hold",
+    "mode",
+    "lock",
+    "release",
+    "nudge",
+    "ok_sheet",
+    "clear_ok_sheet",
+    "dry",
+    "scan",
+    "calibrate",
+    "job",
+    "move",
+]
+
+
 class Command(Record):
     """An operator's wish."""
 
     kind: Literal["command"] = "command"
-    action: Literal["approve", "hold", "mode", "release", "move"]
+    action: Action
     by: str = ""
     mode: Mode | None = None
-    proposal: int | None = None  # approve only this one
-    ink: str | None = None  # release only this ink's keys
-    zones: tuple[int, ...] = ()  # and only these, from 0
+    proposal: int | None = None  # approve or reject only this one
+    ink: str | None = None
+    zones: tuple[int, ...] = ()  # from 0
+    density: FiniteFloat | None = None  # a nudge
+    sheet: int | None = None
+    job: str | None = None
     keys_pct: KeysByUnit = {}  # where to move
 
 
@@ -128,7 +167,11 @@ class InkReport(Record):
     density: list[float | None]  # None: not measured
     counted: list[bool]  # whether the zone is under the sheet and prints this ink
     tolerance: float
-    target_density: float | None = None
+    lab: Lab | None = None  # of its typical solids
+    target_density: float | None = None  # for the wet sheet, with the nudge and dry-back in it
+    zone_targets: list[float] | None = None  # from the OK sheet
+    nudge: float = 0.0
+    dry_back: float = 0.0
     error_bound: float | None = None
     de_now: float | None = None
     de_left: float | None = None
@@ -136,6 +179,12 @@ class InkReport(Record):
     in_colour: bool = False
     held: bool = False  # the target cannot be trusted; the first note says why
     notes: list[str] = []
+    zone_notes: dict[int, str] = {}
+
+    def error(self, zone: int) -> float | None:
+        target = self.zone_targets[zone] if self.zone_targets else self.target_density
+        density = self.density[zone]
+        return None if density is None or target is None else density - target
 
 
 # sent: `keys_pct` went to the press. proposed, advised: it did not. steady: no move is needed.
@@ -152,6 +201,7 @@ class Decision(Record):
     keys_pct: KeysByUnit = {}
     inks: list[InkReport] = []
     locks: Locks = {}
+    adjustments: Adjustments = Adjustments()
 
     @property
     def in_colour(self) -> bool:

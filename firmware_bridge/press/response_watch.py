@@ -34,7 +34,7 @@ class ResponseWatch:
         self._pushed_at = np.where(pushed, np.minimum(self._pushed_at, impression), np.inf)
 
     def unit_is_deaf(
-        self, sheet: int, keys_pct: Floats, density: Floats, target: float, tolerance: float
+        self, sheet: int, keys_pct: Floats, density: Floats, target: Floats, tolerance: float
     ) -> bool:
         """`density` is NaN in zones that are not ours to judge."""
         push = np.sign(_with_spill(keys_pct - self._anchor_pct))

@@ -1,10 +1,13 @@
 """Reads the instrument on a thread of its own, so that the loop never waits for it."""
 
 import threading
+import time
 from collections.abc import Callable
+from functools import cached_property
+from typing import cast
 
 from chromaloop.config.setup import PressSetup
-from chromaloop.drivers.errors import DeviceError, LinkError, WrongDeviceError
+from chromaloop.drivers.errors import CalibrationError, DeviceError, LinkError, WrongDeviceError
 from chromaloop.drivers.instruments.contract import (
     Instrument,
     Scan,
@@ -17,6 +20,7 @@ from chromaloop.firmware_bridge.backoff import Backoff
 from chromaloop.firmware_bridge.press.bar_reader import BarReader, Spots, Strips
 
 _WAIT_S = 0.2
+_OPERATOR_PATIENCE_S = 300
 
 News = Scan | Exception | str  # a string is a new prompt for the operator
 
@@ -36,23 +40,48 @@ class ScanFeed(threading.Thread):
         self.ready = threading.Event()
         self.fault: str | None = None
         self.prompt: str | None = None
-        self._instrument, self._deliver = instrument, deliver
-        self._stopping = threading.Event()
+        self._instrument, self._repeats = instrument, repeats
+        self._deliver, self._look = deliver, look
+        self._stopping, self._confirmed = threading.Event(), threading.Event()
+        self._calibrating = False
         self._name: str | None = None
-        self._bar: BarReader | None = None
-        if isinstance(instrument, StripReader):
-            self._bar = BarReader(Strips(instrument, setup), setup, look)
-        elif isinstance(instrument, SpotReader):
-            self._bar = BarReader(Spots(instrument, setup, repeats), setup, look)
+        self._setup = self._wanted_setup = setup
+        self._bar = self._bar_reader()
 
     @property
     def needs_trigger(self) -> bool:
         return isinstance(self._instrument, SpotReader) and not self._instrument.has_button
 
+    @property
+    def can_calibrate(self) -> bool:
+        return self._is_spot_reader and self._name is not None and not self._calibrating
+
+    @property
+    def can_scan(self) -> bool:
+        if self._calibrating:
+            return True
+        return self.can_calibrate and cast(SpotReader, self._instrument).has_trigger
+
+    @property
+    def is_on_old_job(self) -> bool:
+        return self._setup is not self._wanted_setup
+
+    @cached_property
+    def _is_spot_reader(self) -> bool:
+        return isinstance(self._instrument, SpotReader)
+
     def trigger(self) -> None:
-        """The prompted patch is under the instrument."""
-        if self._bar and isinstance(self._bar.parts, Spots) and self._name:
+        """What the prompt asks for is in place."""
+        if self._calibrating:
+            self._confirmed.set()
+        elif self._bar and isinstance(self._bar.parts, Spots) and self._name:
             self._bar.parts.trigger.set()
+
+    def calibrate(self) -> None:
+        self._calibrating = True
+
+    def change_job(self, setup: PressSetup) -> None:
+        self._wanted_setup = setup
 
     def stop(self) -> None:
         self._stopping.set()
@@ -72,10 +101,26 @@ class ScanFeed(threading.Thread):
         finally:
             self._instrument.close()
 
+    def _bar_reader(self) -> BarReader | None:
+        instrument, setup = self._instrument, self._setup
+        if isinstance(instrument, StripReader):
+            return BarReader(Strips(instrument, setup), setup, self._look)
+        if isinstance(instrument, SpotReader):
+            return BarReader(Spots(instrument, setup, self._repeats), setup, self._look)
+        return None
+
     def _read(self) -> None:
+        if self.is_on_old_job:
+            self._setup, self.prompt = self._wanted_setup, None
+            self._bar = self._bar_reader()
+            if not self._bar:  # opened again, a scanner marks what it holds as backlog
+                self._instrument.close()
+                self._name = None
         if self._name is None:
             self._name, self.fault = self._instrument.open(), None
             self.ready.set()
+        if self._calibrating:
+            self._calibrate()
         if self._bar:
             if (prompt := self._bar.prompt) and prompt != self.prompt:
                 self.prompt = prompt
@@ -89,6 +134,28 @@ class ScanFeed(threading.Thread):
         if scan:
             self.fault = None
             self._deliver(scan)
+
+    def _calibrate(self) -> None:
+        self._bar = self._bar_reader()  # patches read so far would not match the rest
+        try:
+            cast(SpotReader, self._instrument).calibrate(self._await_operator)
+        except LinkError:
+            raise
+        except DeviceError as error:
+            raise CalibrationError(f"Calibration failed. {error}") from error
+        finally:
+            self._calibrating, self.prompt = False, None
+        self.fault = None
+        self._deliver("Calibration is finished.")
+
+    def _await_operator(self, instruction: str) -> None:
+        self._confirmed.clear()
+        self.prompt = f"{instruction} Then press {'Enter or ' * self.needs_trigger}Scan."
+        self._deliver(self.prompt)
+        deadline_s = time.monotonic() + _OPERATOR_PATIENCE_S
+        while not self._confirmed.wait(_WAIT_S):
+            if self._stopping.is_set() or time.monotonic() > deadline_s:
+                raise DeviceError("Nobody confirmed its step. Calibrate again.")
 
     def _report(self, error: DeviceError) -> None:
         lost = isinstance(error, LinkError | WrongDeviceError)

@@ -10,6 +10,7 @@ from chromaloop.colorimetry.tristimulus import spectra_to_lab
 from chromaloop.config.aims import Lab
 from chromaloop.config.inks import find_ink
 from chromaloop.config.setup import PressSetup, UnitSetup
+from chromaloop.config.windows import Window
 from chromaloop.firmware_bridge.press.paper import Paper
 from chromaloop.firmware_bridge.press.reach import out_of_reach
 from chromaloop.firmware_bridge.press.sheet import Sheet, Solids
@@ -30,13 +31,30 @@ class Target:
 
     measured: Floats  # by zone
     bare: float = 0.0  # what paper reads
+    lab: Lab | None = None
+    window: Window = (0.0, np.inf)
     density: float | None = None
+    zone_density: Floats | None = None  # where the zones' targets differ
+    nudge: float = 0.0
+    dry_back: float = 0.0
     error_bound: float | None = None
     de_now: float | None = None
     de_left: float | None = None
     model: str | None = None
-    hold: str | None = None  # why this unit's keys must stay
+    unread: str | None = None  # why `measured` cannot be used
+    unaimed: str | None = None  # why `density` cannot be trusted
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def hold(self) -> str | None:
+        """Why this unit's keys must stay."""
+        return self.unread or self.unaimed
+
+    @property
+    def by_zone(self) -> Floats:
+        if self.zone_density is None:
+            return np.full(len(self.measured), self.density)
+        return self.zone_density
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,22 +97,33 @@ class Targets:
             if unit.density is not None:
                 target.density, target.error_bound = unit.density, 0.0
             elif target.density is None and not target.hold:
-                target.hold = (
+                target.unaimed = (
                     f"{unit.ink} has a colour aim, which needs spectra of its solid and of the "
                     "paper, or a model of this ink. Scan both, or give it a density in the job."
                 )
         return targets
 
+    def measured(self, sheet: Sheet) -> dict[int, Floats]:
+        """Densities alone, for a sheet that must not shift the targets."""
+        read = {unit.index: self._measure(unit, sheet) for unit in self._setup.units}
+        return {index: target.measured for index, target in read.items() if not target.unread}
+
     def _measure(self, unit: UnitSetup, sheet: Sheet) -> Target:
         if not (solids := sheet.solids.get(unit.index)):
             absent = f"The scan shows no solid of {unit.ink}. Check the colour bar."
-            return Target(np.full(self._setup.zones, np.nan), hold=absent)
+            return Target(np.full(self._setup.zones, np.nan), unread=absent)
+        target, paper = Target(solids.density), self._paper.density(solids.filter)
+        if sheet.patches.lab is not None:
+            target.lab = tuple(sheet.patches.lab[solids.typical].mean(0).tolist())
         if self._setup.conditions.density_base == "absolute":
-            return Target(solids.density, self._paper.density(solids.filter))
-        if sheet.patches.is_relative:
-            return Target(solids.density)
-        hold = None if self._paper.spectra else "No paper patch has been scanned. Scan one."
-        return Target(solids.density - self._paper.density(solids.filter), hold=hold)
+            target.bare = paper
+        elif not sheet.patches.is_relative:
+            target.measured = solids.density - paper
+            if not self._paper.spectra:
+                target.unread = "No paper patch has been scanned. Scan one."
+        low, high = unit.density_window
+        target.window = (low - (paper - target.bare), high - (paper - target.bare))
+        return target
 
     def _question(self, unit: UnitSetup, aim: Lab, sheet: Sheet, target: Target) -> _Question:
         solids, patches = sheet.solids[unit.index], sheet.patches
@@ -105,13 +134,9 @@ class Targets:
             solids,
             target,
             aim,
-            lab=None
-            if patches.lab is None
-            else tuple(patches.lab[solids.typical].mean(0).tolist()),
+            lab=target.lab,
             density=float(density if patches.is_relative else density - zero),
-            window=np.full(2, unit.density)
-            if unit.density
-            else np.array(unit.density_window) - zero,
+            window=np.full(2, unit.density) if unit.density else np.array(target.window),
             zero=zero,
         )
 
@@ -188,4 +213,4 @@ class Targets:
             paper = tuple(spectra_to_lab(self._paper.spectra)[0].tolist())
             solids = {each.unit.ink: each.lab for each in questions if each.lab}
             for ink, reason in out_of_reach(self._setup, paper, solids, left).items():
-                targets[ink].hold = reason
+                targets[ink].unaimed = reason

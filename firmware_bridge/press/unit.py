@@ -5,8 +5,10 @@ import numpy as np
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.firmware_bridge.press.estimator import Estimator
+from chromaloop.firmware_bridge.press.first_guess import PRIOR
 from chromaloop.firmware_bridge.press.guard import KeyWindow
-from chromaloop.firmware_bridge.press.key_history import KeyHistory
+from chromaloop.firmware_bridge.press.ink_train import Constant
+from chromaloop.firmware_bridge.press.key_history import LATE_SHEETS, KeyHistory
 from chromaloop.firmware_bridge.press.patches import Mask
 from chromaloop.firmware_bridge.press.planner import Goal, plan
 from chromaloop.firmware_bridge.press.records import InkReport, LockCause
@@ -31,11 +33,25 @@ class Unit:
     def keys_pct(self) -> Floats:
         return self._history.now.keys_pct
 
+    @property
+    def odd_zones(self) -> list[int]:
+        """Those whose last reading may be a blemish: it surprised, and most others did not."""
+        odd = self._counted & (self._estimator.doubted if self._estimator else False)
+        return np.flatnonzero(odd).tolist() if odd.sum() <= self._counted.sum() / 2 else []
+
+    @property
+    def last_move_shows_at(self) -> int:
+        if self._moved_at is None:
+            return 0
+        delay = self._estimator.train.delay if self._estimator else PRIOR[Constant.DELAY][0]
+        return self._moved_at + round(delay) + LATE_SHEETS
+
     def name_keys(self, zones: list[int]) -> str:
         return f"{self.spec.ink} {name_zones(zones).lower()}"
 
     def restart(self, impression: int, keys_pct: Floats) -> None:
         self._history = KeyHistory(impression, keys_pct)
+        self._moved_at: int | None = None
         self.forget_film()
         self.adopt()
 
@@ -51,6 +67,7 @@ class Unit:
         self._watch = ResponseWatch(self.keys_pct)
 
     def moved(self, impression: int, keys_pct: Floats) -> None:
+        self._moved_at = impression
         self._history.record(impression, keys_pct)
         self._watch.moved(impression, keys_pct)
 
@@ -87,10 +104,9 @@ class Unit:
         self._suspect = solids.misread | self._estimator.doubted
 
     def is_deaf(self, sheet: int, target: Target) -> bool:
-        assert target.density is not None
         ours = np.where(self._counted & ~self._locked & ~self._suspect, target.measured, np.nan)
         return self._watch.unit_is_deaf(
-            sheet, self.keys_pct, ours, target.density, self.spec.tolerance_density
+            sheet, self.keys_pct, ours, target.by_zone, self.spec.tolerance_density
         )
 
     def plan(
@@ -98,11 +114,10 @@ class Unit:
     ) -> dict[int, float]:
         """New set-points, by zone. Advice covers locked keys too: the operator moves them all."""
         assert self._estimator
-        assert target.density is not None
         window = self.window(heed_locks=not advising).narrowed(*self._watch.budget_pct)
         still = np.where(self._suspect, 0, np.inf)
         goal = Goal(
-            density=target.density - self._bare,
+            density=target.by_zone - self._bare,
             tolerance=self.spec.tolerance_density,
             counted=self._counted,
             locked=self._locked & (not advising),
@@ -116,10 +131,11 @@ class Unit:
     def report(self, target: Target) -> InkReport:
         notes = [*([target.hold] if target.hold else []), *target.notes]
         in_colour = False
+        zone_notes: dict[int, str] = {}
         if target.density is not None and not target.hold:
             tolerance, limits = self.spec.tolerance_density, self._setup.limits
-            in_colour = self._is_in_colour(target.measured - target.density)
-            error = np.where(self._counted, target.measured - target.density, 0)
+            in_colour = self._is_in_colour(target.measured - target.by_zone)
+            error = np.where(self._counted, target.measured - target.by_zone, 0)
             travel = self.keys_pct - self._adopted_pct
             top = (self.keys_pct >= limits.max_key_pct) | (travel > limits.max_travel_pct - 0.5)
             bottom = (self.keys_pct <= limits.min_key_pct) | (travel < 0.5 - limits.max_travel_pct)
@@ -129,15 +145,20 @@ class Unit:
                 (self._watch.deaf, "the colour does not follow the key; check the duct"),
                 (limited, "the key is at its limit; change the sweep if this lasts"),
             ):
-                if zones.any():
-                    notes.append(f"{name_zones(np.flatnonzero(zones).tolist())}: {note}.")
+                if named := np.flatnonzero(zones).tolist():
+                    notes.append(f"{name_zones(named)}: {note}.")
+                    zone_notes |= dict.fromkeys(named, f"{note.capitalize()}.")
         return InkReport(
             unit=self.spec.index,
             ink=self.spec.ink,
             density=[None if d != d else d for d in target.measured.round(4).tolist()],
             counted=self._counted.tolist(),
             tolerance=self.spec.tolerance_density,
+            lab=target.lab,
             target_density=target.density,
+            zone_targets=None if target.zone_density is None else target.by_zone.round(4).tolist(),
+            nudge=target.nudge,
+            dry_back=target.dry_back,
             error_bound=target.error_bound,
             de_now=target.de_now,
             de_left=target.de_left,
@@ -145,6 +166,7 @@ class Unit:
             in_colour=in_colour,
             held=bool(target.hold),
             notes=notes,
+            zone_notes=zone_notes,
         )
 
     def _is_in_colour(self, error: Floats) -> bool:

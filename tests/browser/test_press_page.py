@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from chromaloop.config.station import load_station
 from chromaloop.console.web.server import serving
-from tests.firmware_bridge.rig import wait_for
+from tests.firmware_bridge.rig import wait_for, with_keyword
 
 
 @pytest.fixture
@@ -40,11 +40,15 @@ def test_approving_moves_the_simulated_keys(page, rigs, serve):
     assert (rig.keys_pct == before).all()
 
     button(page, "Approve").tap()
-    expect(page.locator(".key .proposed")).to_have_count(0)
+    expect(page.locator("#action")).to_contain_text("Last move shows in")
     for unit, keys in proposed.items():
         assert rig.keys_pct[unit, list(keys)] == pytest.approx(list(keys.values()))
     shown_pct = float(zone.locator(".opening").first.inner_text())
     assert shown_pct == pytest.approx(wanted_pct, abs=0.51)
+
+    rig.pull(150)
+    expect(page.locator(".ink").first.locator(".trend circle")).to_have_count(2)
+    expect(page.locator(".ink").first.locator(".trend .correction")).to_have_count(1)
 
 
 def test_hold_is_one_tap_even_over_a_dialog_and_resuming_is_confirmed(page, rigs, serve):
@@ -120,20 +124,65 @@ def test_a_job_name_with_markup_stays_text(page, rigs, serve):
     rigs.enter_context(rig.running())
     page.goto(serve(rig))
     expect(page.locator("#job")).to_have_text(name)
+    button(page, "Job…").tap()
+    page.locator("#dialog .option").first.tap()
+    expect(page.locator("#dialog")).to_contain_text(f"Leave {name}")
     expect(page.locator("img, u")).to_have_count(0)
 
 
-def test_a_small_screen_shows_every_ink_and_releases_a_key_moved_at_the_press(page, rigs, serve):
+def test_the_operators_tools_reach_the_station_from_a_small_screen(page, rigs, serve):
     rig = rigs.running("approve")
-    rig.pull()
+    before, first = rig.keys_pct, rig.pull()
     page.set_viewport_size({"width": 800, "height": 480})
     page.goto(serve(rig))
+    button(page, "Reject").tap()
+    expect(page.locator(".key .proposed")).to_have_count(0)
+    assert (rig.keys_pct == before).all()
     expect(page.locator(".ink").last).to_be_in_viewport(ratio=0.95)
 
-    rig.console.move_key(1, 4, 30)
-    expect(button(page, f"{rig.names[1]} zone 5").locator(".key")).to_have_text("L")
     button(page, f"{rig.names[1]} zone 4").tap()
     button(page, "Next ▸").tap()
+    button(page, "Lock zone 5").tap()
+    locked = button(page, f"{rig.names[1]} zone 5")
+    expect(locked.locator(".key")).to_have_text("L")
+    assert rig.view.locks == {1: {4: "operator"}}
+    locked.tap()
     button(page, "Release zone 5").tap()
-    expect(page.locator(".key.operator")).to_have_count(0)
-    assert not rig.view.locks
+    wait_for(lambda: not rig.view.locks)
+
+    page.locator(".facts").first.tap()
+    button(page, "Darker +0.02").tap()
+    expect(page.locator("#toast")).to_contain_text("0.02")
+    button(page, "Close").tap()
+    second = rig.pull()
+    assert second.inks[0].nudge == pytest.approx(first.inks[0].nudge + 0.02)
+    expect(page.locator("#colour")).to_contain_text(f"Sheet {second.impression}")
+
+    button(page, "OK sheet…").tap()
+    page.get_by_role("button", name=f"Mark sheet {second.impression}").tap()
+    expect(button(page, f"✓ OK sheet {second.impression}")).to_be_visible()
+    button(page, "Dry-back…").tap()
+    with page.expect_response("**/api/command") as answer:
+        button(page, "The next scan is this sheet, dry").tap()
+    assert answer.value.json()["decision"]["outcome"] == "noted"
+
+
+def test_a_scan_that_does_not_count_is_explained(page, rigs, serve):
+    rig = rigs.running("approve")
+    page.goto(serve(rig))
+    rig.pull(edit=with_keyword('SCAN_TYPE "reference"'))
+    expect(page.locator("#prompt")).to_contain_text("marked as a reference scan")
+    rig.pull()
+    expect(page.locator("#prompt")).to_be_hidden()
+
+
+def test_a_password_is_asked_for_before_anything_is_shown(page, rigs, serve):
+    rig = rigs.running("approve", station='[web]\npassword_file = "password.txt"')
+    page.goto(serve(rig))
+    page.locator("#login input").fill("wrong")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("password")
+    expect(page.locator(".ink")).to_have_count(0)
+    page.locator("#login input").fill((rig.folder / "password.txt").read_text().strip())
+    page.keyboard.press("Enter")
+    expect(page.locator(".ink")).to_have_count(4)

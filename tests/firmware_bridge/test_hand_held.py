@@ -87,3 +87,29 @@ def test_a_sphere_instrument_is_refused_by_a_station_that_expects_45_0(rigs):
     wait_for(lambda: rig.decisions)
     obey_prompt(rig, device, rig.console.print_sheets(10)[-1])
     assert "geometry is di:8" in rig.view.alarms[0]
+
+
+def test_scan_measures_the_prompted_patch_and_calibration_follows_the_prompts(rigs):
+    device = SimulatedColorEye7000A()
+    rig = start(rigs, "ce7000a", device, DENSITIES, station='[measurement]\ngeometry = "di:8"')
+    wait_for(lambda: rig.view.prompt)
+    device.place(rig.scanner.read(rig.console.print_sheets(10)[-1], [("paper", 0)]))
+    assert rig.command("scan").outcome == "noted"
+    wait_for(lambda: "(2 of" in (rig.view.prompt or ""))
+
+    assert rig.command("calibrate").outcome == "noted"
+    steps = []
+    while True:
+        wait_for(lambda: rig.decisions[-1].reason not in steps and "Follow" not in reason(rig))
+        if not reason(rig).endswith("Scan.") or reason(rig).startswith("Measure"):
+            break
+        steps.append(reason(rig))
+        rig.command("scan")
+    assert len(steps) == 2
+    wait_for(lambda: "(1 of" in (rig.view.prompt or ""))
+    assert any(d.reason == "Calibration is finished." for d in rig.decisions)
+    assert not rig.view.alarms
+
+
+def reason(rig):
+    return rig.decisions[-1].reason

@@ -12,7 +12,7 @@ const MODES = {
 };
 
 const byId = (id) => document.getElementById(id);
-let csrf, view, freshAt, screen;
+let csrf, machine, view, freshAt, screen;
 
 class Refusal extends Error {}
 
@@ -65,12 +65,17 @@ function chooseMode() {
   );
 }
 
+function resumeLoom() {
+  const question = "Resume? A dobby that is waiting for a pick gets it at once.";
+  confirmThen(question, () => send({ action: "resume" }), "Resume");
+}
+
 function alarm(text) {
   return el(
     "div",
     { class: "alarm row" },
     el("span", { class: "grow" }, `▲ ${text}`),
-    text === view.latched && button("Resume…", chooseMode),
+    text === view.latched && button("Resume…", machine === "loom" ? resumeLoom : chooseMode),
   );
 }
 
@@ -79,9 +84,7 @@ async function show(state) {
     const { mount } = await import(state.machine === "loom" ? "./loom.js" : "./press.js");
     screen = mount(document.querySelector("main"), send);
   }
-  view = state.view;
-  // On either machine, an alarm that latches names this remedy.
-  view.latched ??= view.alarms.find((text) => /a mode to resume/.test(text));
+  ({ machine, view } = state);
   document.title = `${state.station} · Chromaloop`;
   byId("station").textContent = state.station;
   byId("job").textContent = view.job;

@@ -31,7 +31,8 @@ export function mount(root, send) {
     colourTile(colour, view, inks);
     controlTile(control, view);
     actionTile(action, view, inks, send);
-    render(prompt, [view.prompt], () => view.prompt);
+    const news = [view.ignored && `The last scan did not count. ${view.ignored}`, view.prompt];
+    render(prompt, news, () => news.filter(Boolean).join(" ") || null);
     const zones = inks[0].zones.length;
     render(top, [zones, view.zone_1_side], () => ruler(zones, view.zone_1_side));
     render(rows, inks, () => inks.map((ink) => inkRow(ink, open)));

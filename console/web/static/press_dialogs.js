@@ -72,7 +72,7 @@ export function zoneDialog(current, first, send) {
   return liveDialog(`Ink ${current().name}`, current, draw);
 }
 
-function chooseJob({ job: running, jobs = [] }, send) {
+function chooseJob({ job: running, jobs }, send) {
   const start = (job) => () =>
     confirmThen(`Leave ${running} and start ${job}?`, () => send({ action: "job", job }), "Start job");
   openDialog(
@@ -118,15 +118,14 @@ function dryBack(suggested, send) {
 
 /** `current` gives the view at the time of the tap. */
 export function jobTools(node, current, send) {
-  const { ok_sheet: marked = null, can_scan: canScan } = current();
+  const { ok_sheet: marked, can_scan: canScan, can_calibrate: canCalibrate } = current();
   const scanned = () => current().last_scan?.impression ?? null;
-  const calibrate = () => send({ action: "calibrate" });
-  render(node, [marked, canScan], () => [
+  const question = "Calibrate the instrument? Have its white reference ready.";
+  const calibrate = () => confirmThen(question, () => send({ action: "calibrate" }), "Calibrate");
+  render(node, [marked, canScan, canCalibrate], () => [
     button("Job…", () => chooseJob(current(), send)),
     button("Scan", () => send({ action: "scan" }), { disabled: !canScan }),
-    button("Calibrate…", () =>
-      confirmThen("Calibrate the instrument? Have its white reference ready.", calibrate, "Calibrate"),
-    ),
+    button("Calibrate…", calibrate, { disabled: !canCalibrate }),
     button(marked === null ? "OK sheet…" : `✓ OK sheet ${marked}`, () => okSheet(scanned(), marked, send)),
     button("Dry-back…", () => dryBack(marked ?? scanned(), send)),
   ]);

@@ -8,9 +8,6 @@ export const signed = (value, decimals = 2) =>
 
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Notes such as "Zones 3, 4: the key is at its limit" also belong to those zones. */
-const zonesNamed = (note) => note.match(/^Zones? ([\d, ]+):/)?.[1].split(",").map(Number) ?? [];
-
 function zoneOf(view, unit, report, index) {
   const density = report?.density[index] ?? null;
   const target = report?.zone_targets?.[index] ?? report?.target_density ?? null;
@@ -26,7 +23,7 @@ function zoneOf(view, unit, report, index) {
     keyPct: view.press ? view.keys_pct[unit][index] : null,
     proposedPct: view.proposed_pct[unit]?.[index] ?? null,
     lock: view.locks[unit]?.[index] ?? null,
-    notes: report?.notes.filter((note) => zonesNamed(note).includes(index + 1)) ?? [],
+    notes: report?.zone_notes[index] ? [report.zone_notes[index]] : [],
   };
 }
 
@@ -38,7 +35,7 @@ export function inksOf(view) {
       name,
       report,
       zones: view.keys_pct[unit].map((_, index) => zoneOf(view, unit, report, index)),
-      trend: (view.trend ?? []).map(({ impression, corrected, error }) => ({
+      trend: view.trend.map(({ impression, corrected, error }) => ({
         impression,
         corrected,
         error: error[unit] ?? null,

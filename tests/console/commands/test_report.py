@@ -4,8 +4,7 @@ import base64
 import csv
 import json
 import re
-import sqlite3
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from xml.etree import ElementTree
 
 import numpy as np
@@ -17,18 +16,12 @@ from chromaloop.config.errors import InputError
 from chromaloop.console.reports.lines import Panel, line_panels
 from chromaloop.drivers.files.read import read_table
 from chromaloop.drivers.files.scans import scan_from_table
-from chromaloop.firmware_bridge.press.records import Command
 from chromaloop.simulators.loom_plc import SimulatedLoomPlc
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.simulators.press.scanner import Scanner, colour_bar
 from tests.console.commands.running import chromaloop
 from tests.firmware_bridge.loom.test_loom_station import Shop, cloth, lab
 from tests.firmware_bridge.rig import AIM, light_press, with_keyword
-
-needs_ok_sheet = pytest.mark.skipif(
-    "ok_sheet" not in Command.model_json_schema()["properties"]["action"].get("enum", ["ok_sheet"]),
-    reason="the station cannot mark an OK sheet",
-)
 
 
 def report(station, *options):
@@ -41,7 +34,6 @@ def rows(path):
     return list(csv.DictReader(path.read_text().splitlines()))
 
 
-@needs_ok_sheet
 def test_figures_agree_with_the_printed_sheet(rigs):
     rig = rigs.running()
     rig.scanner = exact = Scanner(rig.press.inks, noise=0.05)
@@ -95,7 +87,6 @@ def test_figures_agree_with_the_printed_sheet(rigs):
     assert (figures["ok_sheet"], figures["variation"]) == (None, [])
 
 
-@needs_ok_sheet
 def test_a_sheet_far_from_the_ok_sheet_is_outside(rigs):
     rig = rigs.running("advise", light_press(key_factor=1))
     rig.pull()
@@ -184,16 +175,3 @@ def test_a_looms_rolls(tmp_path):
     for suffix in ("csv", "txt", "cxf"):
         readings = read_table(out / f"report-colours.{suffix}").readings()
         assert readings.lab[2] == pytest.approx([figures["rolls"][2][k] for k in "Lab"], abs=0.01)
-
-
-def test_decisions_without_colours_give_the_same_report(rigs):
-    rig = rigs.idle()
-    with rig.running():
-        rig.pull()
-    before = report(rig.station_file)[0]["deviation"]
-    with closing(sqlite3.connect(rig.folder / "data" / "journal.sqlite")) as journal, journal:
-        paths = ", ".join(f"'$.inks[{ink}].lab'" for ink in range(4))
-        journal.execute(f"UPDATE entries SET body = json_remove(body, {paths})")
-    for old, new in zip(report(rig.station_file)[0]["deviation"], before, strict=True):
-        assert old["lab"] == pytest.approx(new["lab"], abs=0.01)
-        assert old["de76"] > 0

@@ -1,0 +1,93 @@
+"""From the job's targets to the operator's: nudges, the OK sheet, and dry-back."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from chromaloop.colorimetry.readings import Floats
+from chromaloop.config.job import MOST_DRY_BACK_DENSITY
+from chromaloop.config.setup import PressSetup, UnitSetup
+from chromaloop.firmware_bridge.press.patches import UnusableScanError
+from chromaloop.firmware_bridge.press.records import Adjustments, OkSheet
+from chromaloop.firmware_bridge.press.sheet import counted_zones
+from chromaloop.firmware_bridge.press.targets import Target
+
+WET_SHEETS = 2000  # scans that are remembered, to be measured again when dry
+_LEAST_DRY_BACK_DENSITY = -0.03  # a polarised reading loses nothing, give or take its noise
+
+
+class Aiming:
+    def __init__(self, setup: PressSetup, adjustments: Adjustments) -> None:
+        self.adjustments = adjustments
+        self._units = {unit.index: unit for unit in setup.units}
+        self._counted = {unit.index: counted_zones(unit, setup) for unit in setup.units}
+        self._wet: dict[int, dict[int, Floats]] = {}
+
+    @property
+    def ok_sheet(self) -> int | None:
+        return self.adjustments.ok_sheet.number if self.adjustments.ok_sheet else None
+
+    def applied(self, targets: dict[int, Target]) -> dict[int, Target]:
+        return {index: self._apply(self._units[index], each) for index, each in targets.items()}
+
+    def _apply(self, unit: UnitSetup, target: Target) -> Target:
+        ok_sheet, nudge = self.adjustments.ok_sheet, self.adjustments.nudges.get(unit.index, 0.0)
+        dry_back = self.adjustments.dry_back.get(unit.ink, unit.dry_back_density or 0.0)
+        target = replace(target, nudge=nudge, dry_back=dry_back)
+        if ok_sheet:
+            # It was scanned wet, and it stands whatever the aim says.
+            zones = np.array(ok_sheet.density[unit.index]) + nudge
+            mean = float(zones[self._counted[unit.index]].mean())
+            return replace(
+                target, density=mean, zone_density=zones, error_bound=0.0, unaimed=None, notes=[]
+            )
+        if target.density is None:
+            return target
+        low, high = min(target.window[0], target.density), max(target.window[1], target.density)
+        return replace(target, density=min(max(target.density + nudge, low), high) + dry_back)
+
+    def nudge(self, unit: int, total: float) -> None:
+        self._change(nudges=self.adjustments.nudges | {unit: total})
+
+    def mark_ok(self, number: int, targets: dict[int, Target]) -> None:
+        """The sheet shows the nudges so far. Zones with no reading go as their neighbours."""
+        density = {}
+        for index, target in targets.items():
+            zones, read = np.arange(len(target.measured)), np.isfinite(target.measured)
+            density[index] = np.interp(zones, zones[read], target.measured[read]).round(4).tolist()
+        self._change(ok_sheet=OkSheet(number=number, density=density), nudges={})
+
+    def clear_ok(self) -> None:
+        self._change(ok_sheet=None, nudges={})
+
+    def remember_wet(self, number: int, measured: dict[int, Floats]) -> None:
+        self._wet.pop(number, None)  # the press's count may have been reset
+        self._wet[number] = measured
+        if len(self._wet) > WET_SHEETS:
+            del self._wet[next(iter(self._wet))]
+
+    def wet(self, number: int | None) -> dict[int, Floats] | None:
+        if (ok_sheet := self.adjustments.ok_sheet) and ok_sheet.number == number:
+            return {index: np.array(zones) for index, zones in ok_sheet.density.items()}
+        return None if number is None else self._wet.get(number)
+
+    def learn_dry_back(self, wet: dict[int, Floats], dry: dict[int, Floats]) -> dict[str, float]:
+        learnt = {}
+        for index in sorted(wet.keys() & dry.keys()):
+            ink, lost = self._units[index].ink, (wet[index] - dry[index])[self._counted[index]]
+            if np.isnan(lost).all():
+                continue
+            loss = float(np.nanmedian(lost))
+            if not _LEAST_DRY_BACK_DENSITY <= loss <= MOST_DRY_BACK_DENSITY:
+                raise UnusableScanError(
+                    f"{ink} has changed by {-loss:+.2f} D, which drying does not explain. "
+                    "Check that it is the same sheet."
+                )
+            learnt[ink] = round(max(loss, 0.0), 3)
+        if not learnt:
+            raise UnusableScanError("It shows none of the wet scan's solids. Scan the same ones.")
+        self._change(dry_back=self.adjustments.dry_back | learnt)
+        return learnt
+
+    def _change(self, **fields: object) -> None:
+        self.adjustments = self.adjustments.model_copy(update=fields)

@@ -1,0 +1,40 @@
+"""The job files that an operator can choose from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from chromaloop.config.errors import InputError
+from chromaloop.config.loading import read_toml
+
+_MOST_JOBS = 200
+
+
+def job_files(folders: Sequence[Path]) -> dict[str, Path]:
+    """The newest, by job name; where two share a name, by name and file."""
+    found = []
+    for path in {path for folder in folders for path in folder.glob("[!.]*.toml")}:
+        with suppress(OSError):  # it has just been moved away
+            found.append((path.stat().st_mtime_ns, path))
+    newest = sorted(found, reverse=True)[:_MOST_JOBS]
+    names = {path: name for changed_ns, path in newest if (name := _job_name(path, changed_ns))}
+    uses = Counter(names.values())
+    return {
+        name if uses[name] == 1 else f"{name} ({path.parent.name}/{path.name})": path
+        for path, name in names.items()
+    }
+
+
+@lru_cache(2 * _MOST_JOBS)
+def _job_name(path: Path, changed_ns: int) -> str | None:
+    """A broken file is offered too: choosing it tells what is wrong with it."""
+    try:
+        tables = read_toml(path)
+    except InputError:
+        return path.name
+    if "instrument" in tables:
+        return None
+    name = tables.get("name")
+    return name if isinstance(name, str) else path.name

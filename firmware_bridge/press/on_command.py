@@ -1,0 +1,156 @@
+"""What the ink loop makes of an operator's command."""
+
+from chromaloop.config.inks import find_ink
+from chromaloop.config.mistakes import shown
+from chromaloop.firmware_bridge.press.aiming import WET_SHEETS
+from chromaloop.firmware_bridge.press.records import Command, Decision
+from chromaloop.firmware_bridge.press.state import Proposal, State
+from chromaloop.firmware_bridge.press.unit import Unit
+
+_MOST_NUDGE_DENSITY = 0.3
+
+
+class _RefusedError(Exception):
+    pass
+
+
+def obey(state: State, command: Command) -> Decision:
+    try:
+        return _carry_out(state, command)
+    except _RefusedError as refusal:
+        return state.decide("refused", str(refusal))
+
+
+def _carry_out(state: State, command: Command) -> Decision:
+    match command.action:
+        case "hold":
+            state.engagement.latch("An operator holds the keys. Choose a mode to resume.")
+            state.proposal = None
+            return state.decide("held", "The keys are held. Choose a mode to resume.")
+        case "mode" if command.mode:
+            state.engagement.engage(command.mode)
+            state.proposal = state.awaited_dry = None
+            for unit in state.units.values():
+                unit.adopt()
+            return state.decide("noted", f"The mode is {command.mode}, from the next scan.")
+        case "approve":
+            return _approve(state, command.proposal)
+        case "reject":
+            sheet = _waiting(state, command.proposal).sheet
+            state.proposal = None
+            return state.decide("noted", f"Proposal {sheet} is rejected.")
+        case "lock" if command.ink:
+            return _lock(state, _unit(state, command.ink), command.zones)
+        case "release":
+            return _release(state, command)
+        case "nudge" if command.ink and command.density:
+            return _nudge(state, _unit(state, command.ink), command.density)
+        case "ok_sheet":
+            return _mark_ok(state, command.sheet)
+        case "clear_ok_sheet":
+            if state.aiming.ok_sheet is None:
+                raise _RefusedError("No sheet is marked as OK.")
+            state.aiming.clear_ok()
+            return state.retarget("The job's own targets hold again, from the next scan.")
+        case "dry":
+            return _await_dry(state, command.sheet)
+        case "calibrate":
+            return state.decide("noted", "Calibration begins. Follow the prompts.")
+        case "job" if command.job:
+            return state.decide("noted", f"The job is now {command.job}.")
+        case "move" if command.keys_pct:
+            return state.send(command.keys_pct, approved=True)
+    raise _RefusedError(f"This {command.action} command is incomplete.")
+
+
+def _unit(state: State, ink: str) -> Unit:
+    units = {unit.spec.ink: unit for unit in state.units.values()}
+    if not (found := find_ink(ink, units)):
+        raise _RefusedError(f"This job has no ink {shown(ink)}. It has {', '.join(units)}.")
+    return units[found]
+
+
+def _waiting(state: State, named: int | None) -> Proposal:
+    if not (proposal := state.proposal):
+        raise _RefusedError("No proposal is waiting. Scan a sheet.")
+    if named not in (None, proposal.sheet):
+        raise _RefusedError(f"Proposal {named} is out of date. Look at proposal {proposal.sheet}.")
+    return proposal
+
+
+def _approve(state: State, named: int | None) -> Decision:
+    if state.engagement.latched:
+        raise _RefusedError(state.engagement.latched)
+    if (mode := state.engagement.mode) != "approve":
+        raise _RefusedError(f"The mode is {mode}. Choose approve, then scan a sheet.")
+    proposal = _waiting(state, named)
+    if state.clock.is_stale(proposal.sheet):
+        raise _RefusedError("The proposal is too old. Scan a newer sheet.")
+    return state.send(proposal.keys_pct, approved=True, proposal=proposal.sheet)
+
+
+def _lock(state: State, unit: Unit, zones: tuple[int, ...]) -> Decision:
+    every = range(state.setup.zones)
+    if not set(zones) <= set(every):
+        raise _RefusedError(f"The press has no such zone: it has {len(every)}.")
+    chosen = sorted(set(zones or every))
+    for zone in chosen:
+        unit.locks.setdefault(zone, "operator")
+    what = unit.name_keys(chosen) if zones else f"All {unit.spec.ink} keys"
+    return state.retarget(f"{what}: locked until released.")
+
+
+def _release(state: State, command: Command) -> Decision:
+    released = 0
+    for unit in [_unit(state, command.ink)] if command.ink else state.units.values():
+        zones = [zone for zone in unit.locks if zone in command.zones or not command.zones]
+        unit.release(zones)
+        released += len(zones)
+    if not released:
+        raise _RefusedError("No such key is locked.")
+    return state.retarget(f"Released {released} key{'s' * (released > 1)}.")
+
+
+def _nudge(state: State, unit: Unit, change: float) -> Decision:
+    index, ink = unit.spec.index, unit.spec.ink
+    total = round(state.aiming.adjustments.nudges.get(index, 0.0) + change, 3)
+    if abs(total) > _MOST_NUDGE_DENSITY:
+        raise _RefusedError(
+            f"A target can be nudged by {_MOST_NUDGE_DENSITY:.2f} D in all. "
+            f"Give {ink} another aim in the job."
+        )
+    target = state.job_targets.get(index)
+    if target and target.density is not None and state.aiming.ok_sheet is None:
+        low, high = target.window
+        if target.density + total > high if change > 0 else target.density + total < low:
+            raise _RefusedError(f"That would take {ink} out of its density window.")
+    state.aiming.nudge(index, total)
+    return state.retarget(f"The {ink} target is nudged by {total:+.2f} D, from the next scan.")
+
+
+def _mark_ok(state: State, named: int | None) -> Decision:
+    if not state.last_scan or (sheet := state.last_scan.impression) is None:
+        raise _RefusedError("No scan has counted yet. Scan the sheet first.")
+    if named not in (None, sheet):
+        raise _RefusedError(f"Sheet {named} is no longer the last scan. Look at sheet {sheet}.")
+    if odd := [u.name_keys(u.odd_zones) for u in state.units.values() if u.odd_zones]:
+        raise _RefusedError(f"{'; '.join(odd)}: the reading is odd. Scan another sheet.")
+    if unread := [target.unread for target in state.job_targets.values() if target.unread]:
+        raise _RefusedError(unread[0])
+    state.aiming.mark_ok(sheet, state.job_targets)
+    for unit in state.units.values():
+        unit.adopt()
+    locked = " Locked keys stay locked until released." * bool(state.locks)
+    return state.retarget(f"Sheet {sheet} is the OK sheet.{locked}", impression=sheet)
+
+
+def _await_dry(state: State, named: int | None) -> Decision:
+    sheet = state.aiming.ok_sheet if named is None else named
+    if sheet is None:
+        raise _RefusedError("No sheet is marked as OK. Name the sheet that was scanned wet.")
+    if not state.aiming.wet(sheet):
+        raise _RefusedError(
+            f"Sheet {sheet} is neither the OK sheet nor among this run's last {WET_SHEETS} scans."
+        )
+    state.awaited_dry = sheet
+    return state.decide("noted", f"Scan sheet {sheet} now. It is taken as dry, and moves no key.")

@@ -1,0 +1,127 @@
+"""What the ink loop makes of a scan: whether it counts, what it shows, and which keys to move."""
+
+from typing import Any
+
+from chromaloop.firmware_bridge.press.patches import UnusableScanError, condition_note
+from chromaloop.firmware_bridge.press.records import Decision, KeysByUnit, Scanned
+from chromaloop.firmware_bridge.press.sheet import Sheet, WrongInkError, read_sheet
+from chromaloop.firmware_bridge.press.state import Proposal, State, count_keys
+from chromaloop.firmware_bridge.press.targets import Target
+
+_MOST_WRONG_INK_SCANS = 3
+
+
+def take_scan(state: State, scan: Scanned) -> Decision:
+    number = state.clock.sheet_of(scan)
+    try:
+        _screen(scan)
+        if scan.purpose == "dry" or state.awaited_dry is not None:
+            return _take_dry(state, scan, number)
+        if state.link_fault:
+            raise UnusableScanError("It came while the press could not be reached.")
+        state.clock.check(number)
+        sheet = read_sheet(scan, state.setup)
+        state.clock.check_fresh(sheet.patches.density)
+    except UnusableScanError as error:
+        state.wrong_inks += isinstance(error, WrongInkError)
+        if isinstance(error, WrongInkError) and state.wrong_inks >= _MOST_WRONG_INK_SCANS:
+            return _lose_ink(state, f"{scan.source}: {error}", impression=number)
+        return state.decide("ignored", f"{scan.source}: {error}", impression=number)
+    state.last_scan = _correct(state, sheet, number, condition_note(scan, state.setup.conditions))
+    return state.last_scan
+
+
+def _screen(scan: Scanned) -> None:
+    if scan.problem:
+        raise UnusableScanError(scan.problem.removeprefix(f"{scan.source}: "))
+    if scan.backlog:
+        raise UnusableScanError("It was there before this job started.")
+    if scan.purpose == "reference":
+        raise UnusableScanError("It is marked as a reference scan.")
+
+
+def _take_dry(state: State, scan: Scanned, number: int) -> Decision:
+    """An unreadable scan leaves the wait on: its repeat must not pass for a fresh sheet."""
+    named, awaited = None if scan.impression_guessed else scan.impression, state.awaited_dry
+    if awaited is not None and named not in (None, awaited):
+        state.awaited_dry = None
+        raise UnusableScanError(
+            f"It is of sheet {named}, and sheet {awaited} was awaited, dry. Ask again."
+        )
+    sheet = next((n for n in (awaited, named, state.aiming.ok_sheet) if n is not None), None)
+    if not (wet := state.aiming.wet(sheet)):
+        raise UnusableScanError("It is marked as a dry scan, of a sheet that was not scanned wet.")
+    dry = state.targets.measured(read_sheet(scan, state.setup))
+    state.awaited_dry = None
+    losses = ", ".join(f"{k} {v:.2f}" for k, v in state.aiming.learn_dry_back(wet, dry).items())
+    return state.retarget(f"Sheet {sheet} dried back by {losses} D.", impression=number)
+
+
+def _correct(state: State, sheet: Sheet, number: int, note: str | None) -> Decision:
+    state.wrong_inks = 0
+    state.clock.accept(number, sheet.patches.density)
+    state.proposal = None
+    state.job_targets = state.targets.of(sheet)
+    state.aiming.remember_wet(
+        number, {index: t.measured for index, t in state.job_targets.items() if not t.unread}
+    )
+    if note:
+        for target in state.job_targets.values():
+            target.notes.append(note)
+    targets = state.aiming.applied(state.job_targets)
+    usable = {index: target for index, target in targets.items() if not target.hold}
+    deaf = []
+    for index, target in usable.items():
+        unit = state.units[index]
+        unit.learn(number, sheet.solids[index], target)
+        if unit.is_deaf(number, target) and state.engagement.mode != "advise":
+            deaf.append(unit.spec.ink)
+    inks = state.reports(targets)
+    details = {"impression": number, "inks": inks}
+    if deaf:
+        return _lose_ink(
+            state,
+            f"The {', '.join(deaf)} keys moved, but the colour did not follow. "
+            "Check the duct, the wiring, and that this paper can reach the aim.",
+            **details,
+        )
+    if latched := state.engagement.latched:
+        return state.decide("held", latched, **details)
+    if keys := _plan(state, usable):
+        return _offer(state, Proposal(number, keys), details)
+    if holds := dict.fromkeys(target.hold for target in targets.values() if target.hold):
+        return state.decide("held", " ".join(holds), **details)
+    state.scan_due = None
+    fine = all(ink.in_colour for ink in inks)
+    return state.decide(
+        "steady", "No key needs to move." if fine else "No move would help now.", **details
+    )
+
+
+def _lose_ink(state: State, reason: str, **details: Any) -> Decision:
+    """What was learnt while the ink misbehaved would mislead after the repair."""
+    for unit in state.units.values():
+        unit.forget_film()
+    return state.latch(reason, **details)
+
+
+def _plan(state: State, targets: dict[int, Target]) -> KeysByUnit:
+    now, advising = state.status.impression, state.engagement.mode == "advise"
+    plans = {
+        index: state.units[index].plan(
+            now, state.interval, target, state.key_step_pct, advising=advising
+        )
+        for index, target in targets.items()
+    }
+    return {index: keys for index, keys in plans.items() if keys}
+
+
+def _offer(state: State, proposal: Proposal, details: dict[str, Any]) -> Decision:
+    count = count_keys(proposal.keys_pct)
+    if state.engagement.mode == "auto":
+        return state.send(proposal.keys_pct, approved=False, **details)
+    state.proposal = proposal
+    details |= {"keys_pct": proposal.keys_pct}
+    if state.engagement.mode == "advise":
+        return state.decide("advised", f"Advice: move {count}.", **details)
+    return state.decide("proposed", f"Approve to move {count}.", proposal=proposal.sheet, **details)
