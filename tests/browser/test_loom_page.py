@@ -93,8 +93,9 @@ def test_a_failed_cloth_is_corrected_on_a_plc_loom(stack, page, tmp_path):
     weaver.tap("1 Yarns", "Pick the warp from stock…", "navy", "3 Match")
     weaver.sees("Give a target")
     weaver.tap("Hold")
-    expect(page.get_by_role("button", name="Resume…")).to_be_visible()
     expect(page.locator("#mode")).to_be_hidden()
+    weaver.tap("Resume…", "Resume")
+    expect(page.locator(".alarm")).to_have_count(0)
 
 
 def test_a_dobby_weaves_the_chosen_draft_from_the_pick_jumped_to(stack, page, tmp_path):
