@@ -16,6 +16,7 @@ from chromaloop.config.schema import Mistake
 from chromaloop.config.station import Limits, PressSide, Station
 from chromaloop.config.windows import Window, default_window
 
+LEAST_COVERAGE_PCT = 0.5  # for a zone's colour to matter
 # Newsprint, the darkest stock, reads about this.
 _MAX_PAPER_DENSITY = 0.25
 # No press takes a sheet this much narrower than itself, but a width in cm or inches looks so.
@@ -121,11 +122,20 @@ class _Pairing:
             if index + 1 not in job.unused_units
         }
         self.side = job.side or next(iter(self.sides.values()), "front")
-        self.units = tuple(self._unit(i) for i, side in self.sides.items() if side == self.side)
+        units = [self._unit(i) for i, side in self.sides.items() if side == self.side]
+        self.units = tuple(filter(self._prints, units))
+        self.is_blank = bool(units) and not self.units
 
     def bar(self) -> Bar:
         section = self.job.bar or self.station.bar
         return section.lay_out([unit.ink for unit in self.units], self.sheet)
+
+    def _prints(self, unit: UnitSetup) -> bool:
+        """A plate with next to nothing on it has no colour to control."""
+        coverage = unit.coverage_pct
+        if coverage is None or len(coverage) != self.sheet.press_zones or not self.sheet.zones:
+            return True
+        return max(coverage[zone] for zone in self.sheet.zones) >= LEAST_COVERAGE_PCT
 
     def _settings(self, ink: str) -> InkSettings:
         return self.job.inks.get(find_ink(ink, self.job.inks) or ink, JobInk()).on(self.side)
@@ -172,6 +182,12 @@ class _Pairing:
                 )
         if not self.sides:
             yield Mistake(("unused_units",), "this lists every unit. Leave at least one in use.")
+        elif self.is_blank:
+            yield Mistake(
+                ("inks",),
+                f"no zone of the sheet has {LEAST_COVERAGE_PCT} % coverage in any ink. "
+                "Check the coverage, or leave it out.",
+            )
         elif not self.units:
             yield Mistake(
                 ("side",), f"no unit in use prints the {self.side}. Change it, or back_units."

@@ -21,6 +21,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.inks import UnitInks
 from chromaloop.config.loading import Document, read_toml, validated
 from chromaloop.config.loading import DriverSection as DriverSection
+from chromaloop.config.presets import Presets
 from chromaloop.config.schema import Mistake, Name, Percent, RelativePath, Table, refuse
 
 PressSide = Literal["operator", "drive"]
@@ -67,14 +68,18 @@ class Limits(Table):
     max_neighbour_pct: float = Field(60, ge=1, le=100)
     max_travel_pct: float = Field(60, ge=1, le=100)
     max_scan_age_impressions: int = Field(500, ge=1, le=_MAX_IMPRESSIONS)
+    move_sweep: bool = True
+    min_sweep_pct: float = Field(10, ge=1, le=100)
+    max_sweep_pct: Percent = Field(100, validate_default=True)
 
-    @field_validator("max_key_pct")
+    @field_validator("max_key_pct", "max_sweep_pct")
     @classmethod
     def _above_the_minimum(cls, highest: float, info: ValidationInfo) -> float:
-        lowest = info.data.get("min_key_pct", 0)
+        minimum = str(info.field_name).replace("max", "min")
+        lowest = info.data.get(minimum, 0)
         if highest <= lowest:
             raise ValueError(
-                f"{highest:g} is not above min_key_pct, which is {lowest:g}. "
+                f"{highest:g} is not above {minimum}, which is {lowest:g}. "
                 "Raise this one or lower that one."
             )
         return highest
@@ -128,6 +133,7 @@ class Station(Document):
     press: PressSection
     measurement: Measurement = Measurement()
     limits: Limits = Field(Limits(), validate_default=True)
+    presets: Presets = Presets()
     web: Web = Web()
     bar: BarSection = BarSection()
 

@@ -63,7 +63,7 @@ def release(
     as_json: JsonFlag = False,
 ) -> None:
     """Hand locked keys back to the station."""
-    _command(station, as_json, action="release", ink=ink, zones=[z - 1 for z in zones or ()])
+    _command(station, as_json, action="release", ink=ink, zones=_from_zero(zones))
 
 
 def reject(
@@ -84,7 +84,7 @@ def lock(
     as_json: JsonFlag = False,
 ) -> None:
     """Keep the station off an ink's keys until they are released."""
-    _command(station, as_json, action="lock", ink=ink, zones=[z - 1 for z in zones or ()])
+    _command(station, as_json, action="lock", ink=ink, zones=_from_zero(zones))
 
 
 def nudge(
@@ -113,10 +113,11 @@ def ok_sheet(
 def dry(
     station: StationFile,
     sheet: Annotated[int | None, typer.Option(help="By default, the OK sheet.")] = None,
+    cancel: Annotated[bool, typer.Option("--cancel", help="Stop waiting for it.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Take the next scan as an earlier sheet, now dry, and learn the dry-back from it."""
-    _command(station, as_json, action="dry", sheet=sheet)
+    _command(station, as_json, action="cancel_dry" if cancel else "dry", sheet=sheet)
 
 
 def scan(
@@ -141,6 +142,10 @@ def job(
 
     view = ask(station).view
     show_result("\n".join(view.jobs), {"job": view.job, "jobs": view.jobs}, as_json)
+
+
+def _from_zero(zones: list[int] | None) -> list[int] | None:
+    return [zone - 1 for zone in zones] if zones else None
 
 
 def _on_loom(station: Path, as_json: bool, **fields: object) -> bool:

@@ -8,7 +8,7 @@ from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.job import MOST_DRY_BACK_DENSITY
 from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.firmware_bridge.press.patches import UnusableScanError
-from chromaloop.firmware_bridge.press.records import Adjustments, OkSheet
+from chromaloop.firmware_bridge.press.records import Adjustments, OkSheet, as_listed
 from chromaloop.firmware_bridge.press.sheet import counted_zones
 from chromaloop.firmware_bridge.press.targets import Target
 
@@ -49,13 +49,14 @@ class Aiming:
     def nudge(self, unit: int, total: float) -> None:
         self._change(nudges=self.adjustments.nudges | {unit: total})
 
-    def mark_ok(self, number: int, targets: dict[int, Target]) -> None:
+    def mark_ok(self, number: int, density: dict[int, Floats]) -> None:
         """The sheet shows the nudges so far. Zones with no reading go as their neighbours."""
-        density = {}
-        for index, target in targets.items():
-            zones, read = np.arange(len(target.measured)), np.isfinite(target.measured)
-            density[index] = np.interp(zones, zones[read], target.measured[read]).round(4).tolist()
-        self._change(ok_sheet=OkSheet(number=number, density=density), nudges={})
+        filled, scanned = {}, {}
+        for index, by_zone in density.items():
+            zones, read = np.arange(len(by_zone)), np.isfinite(by_zone)
+            filled[index] = np.interp(zones, zones[read], by_zone[read]).round(4).tolist()
+            scanned[index] = as_listed(self._wet[number][index])
+        self._change(ok_sheet=OkSheet(number=number, density=filled, scanned=scanned), nudges={})
 
     def clear_ok(self) -> None:
         self._change(ok_sheet=None, nudges={})
@@ -68,7 +69,7 @@ class Aiming:
 
     def wet(self, number: int | None) -> dict[int, Floats] | None:
         if (ok_sheet := self.adjustments.ok_sheet) and ok_sheet.number == number:
-            return {index: np.array(zones) for index, zones in ok_sheet.density.items()}
+            return {index: np.array(zones, float) for index, zones in ok_sheet.scanned.items()}
         return None if number is None else self._wet.get(number)
 
     def learn_dry_back(self, wet: dict[int, Floats], dry: dict[int, Floats]) -> dict[str, float]:

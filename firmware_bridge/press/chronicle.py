@@ -4,7 +4,6 @@ Decisions hold each sheet's solids and are small, so all are read. Scans are lar
 reference sheet and an evenly spread sample are.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress
 from math import nan
@@ -88,7 +87,9 @@ def read_chronicle(data_dir: Path, job: str | None = None) -> Chronicle:
             ignored=story.ignored,
             ok_sheet=ok_sheet,
             production_from=first,
-            sheets_to_colour=None if in_colour is None else _printed(journal, sheets, in_colour),
+            sheets_to_colour=None
+            if in_colour is None
+            else _printed(journal, alike, sheets[in_colour]),
             reference=_bar(journal, reference.run, reference.entry),
             sample=[_bar(journal, sheet.run, sheet.entry) for sheet in sampled],
             changes=story.changes,
@@ -112,6 +113,9 @@ class _Story:
 
     def read(self, journal: Journal, run: Run[Started]) -> None:
         self.changes.append(Change(run.at, STATION, "start", f"The mode is {run.start.mode}."))
+        if self.ok_sheet is not None and not run.start.adjustments.ok_sheet:
+            dropped = "The station no longer holds the OK sheet's colour."
+            self.changes.append(Change(run.at, STATION, "start", dropped))
         commands = {
             entry.id: Command.model_validate_json(entry.body)
             for entry in journal.entries("command", after=run.first, before=run.end)
@@ -124,9 +128,8 @@ class _Story:
             elif decision.inks and decision.outcome not in _NOT_COUNTED:
                 solids = _solids(decision.inks)
                 number = decision.impression or 0
-                self.sheets.append(
-                    CountedSheet(run, entry.id, entry.at, number, decision.in_colour, solids)
-                )
+                fine = decision.in_colour and not any(ink.locked_out for ink in decision.inks)
+                self.sheets.append(CountedSheet(run, entry.id, entry.at, number, fine, solids))
                 if decision.outcome == "sent":
                     self.moves.append(Change(entry.at, STATION, "correct", _moved(decision, run)))
             elif decision.outcome == "ignored":
@@ -138,7 +141,9 @@ class _Story:
         if decision.outcome == "refused":
             return
         action = command.action.replace("ok_sheet", "OK sheet").replace("_", " ")
-        self.changes.append(Change(at, command.by or UNNAMED, action, decision.reason))
+        # The next job may be another customer's.
+        what = "The job was left." if command.action == "job" else decision.reason
+        self.changes.append(Change(at, command.by or UNNAMED, action, what))
         if command.action == "clear_ok_sheet":
             self.ok_sheet = None
         elif command.action == "ok_sheet":
@@ -169,19 +174,18 @@ def _bar(journal: Journal, run: Run[Started], decision_entry: int) -> BarColours
     return read_bar(Scanned.model_validate_json(entry.body), run.start.setup)
 
 
-def _printed(journal: Journal, sheets: list[CountedSheet], last: int) -> int:
-    """Sheets from the job's start to this one. Each run counts from what the press said at its
-    start, so that other jobs in between do not count; nor does a reset of the counter.
+def _printed(journal: Journal, runs: list[Run[Started]], until: CountedSheet) -> int:
+    """Sheets from the job's start to this one. Other jobs in between do not count, nor does a
+    reset of the counter.
     """
-    return sum(max(step, 0) for step in _steps(journal, sheets[: last + 1]))
-
-
-def _steps(journal: Journal, sheets: list[CountedSheet]) -> Iterator[int]:
-    run, before = None, 0
-    for sheet in sheets:
-        if sheet.run is not run:
-            run = sheet.run
-            look = next(journal.entries("seen", after=run.first))
-            before = Seen.model_validate_json(look.body).status.impression
-        yield sheet.impression - before
-        before = sheet.impression
+    total, count, end = 0, None, None
+    for run in runs:
+        if run.first != end:
+            count = None
+        end = until.entry if run is until.run else run.end
+        for entry in journal.entries("seen", after=run.first, before=end):
+            now = Seen.model_validate_json(entry.body).status.impression
+            total, count = total + (0 if count is None else max(now - count, 0)), now
+        if run is until.run:
+            break
+    return max(total - ((count or 0) - until.impression), 0)

@@ -82,6 +82,10 @@ class Estimator:
         return self._belief.state[self._at.film]
 
     @property
+    def density(self) -> Floats:
+        return self._reference_density * self.film**self.train.exponent
+
+    @property
     def doubted(self) -> Mask:
         return np.asarray(self._doubt != 0)
 
@@ -145,8 +149,7 @@ class Estimator:
         limit = np.maximum(_SURPRISE_SIGMAS * np.sqrt(variance), _SURPRISE_FILM)
         surprise[measured] = np.sign(seen.gap) * (np.abs(seen.gap) > limit)
         # Just after a large move the forecast is loose, but not for one zone alone.
-        forecast = self._reference_density * self.film**self.train.exponent
-        surprise = np.where(surprise, surprise, _stands_out(density - forecast, _ODD_DENSITY))
+        surprise = np.where(surprise, surprise, _stands_out(density - self.density, _ODD_DENSITY))
         if abs(surprise.sum()) > measured.sum() / 2:
             surprise[measured] = np.sign(surprise.sum())
         confirmed = surprise * self._doubt > 0

@@ -14,9 +14,9 @@ from chromaloop.firmware_bridge.engagement import Engagement
 from chromaloop.firmware_bridge.journal import Journal
 from chromaloop.firmware_bridge.model_store import keep_copy
 from chromaloop.firmware_bridge.press.control import PressControl
-from chromaloop.firmware_bridge.press.history import LastRun, learnt_dry_back, past_runs
+from chromaloop.firmware_bridge.press.history import learnt_dry_back, past_runs
 from chromaloop.firmware_bridge.press.job_shelf import job_files
-from chromaloop.firmware_bridge.press.records import Adjustments, Locks, Seen, Started
+from chromaloop.firmware_bridge.press.records import Adjustments, Seen, Started
 from chromaloop.inference.ink.runtime import InkLaw, InkModel
 
 
@@ -61,17 +61,17 @@ class JobStarter:
         job, setup = ready.job, ready.setup
         keys = job.model_dump(mode="json", exclude_unset=True)
         last = next(past_runs(self._journal), None)
-        same = last if last and last.start.job == keys else None
-        if same and _reads_alike(same.start.setup, setup):
-            adjustments = same.adjustments
-        else:
-            adjustments = Adjustments(dry_back=learnt_dry_back(self._journal, setup))
+        same = last if last and _basis(last.start.setup) == _basis(setup) else None
+        adjustments = same.adjustments if same else Adjustments()
+        if not (same and same.start.job == keys):
+            dry_back = learnt_dry_back(self._journal, setup)
+            adjustments = adjustments.model_copy(update={"dry_back": dry_back})
         start = Started(
             setup=setup,
             mode=engagement.mode,
             latched=engagement.latched,
             key_step_pct=self._key_step_pct,
-            locks=_kept_locks(same, setup) if same else {},
+            locks=same.locks if same else {},
             adjustments=adjustments,
             job=keys,
             job_path=str(job.path.resolve()),
@@ -95,14 +95,7 @@ def load_model(setup: PressSetup) -> InkModel | None:
     return model
 
 
-def _reads_alike(old: PressSetup, new: PressSetup) -> bool:
-    """After an edit of the station file, stored densities may mean something else."""
-    layouts = [(s.conditions, s.zones, [(u.index, u.ink) for u in s.units]) for s in (old, new)]
-    return layouts[0] == layouts[1]
-
-
-def _kept_locks(last: LastRun, setup: PressSetup) -> Locks:
-    return {
-        unit.index: {z: why for z, why in last.locks.get(unit.index, {}).items() if z < setup.zones}
-        for unit in setup.units
-    }
+def _basis(setup: PressSetup) -> object:
+    """What a job must keep for its stored locks and densities to mean the same."""
+    units = [(u.index, u.ink, u.aim_lab, u.density, u.coverage_pct) for u in setup.units]
+    return setup.job_name, setup.conditions, setup.zones, units

@@ -124,6 +124,8 @@ class PressLoop:
             return
         if self._feed.is_on_old_job:
             scan = scan.model_copy(update={"backlog": True})
+        elif self._feed.is_restarting:
+            scan = scan.model_copy(update={"problem": "It was begun before the last command."})
         decision = self._act_on(scan)
         if decision.outcome == "held" and not decision.inks:
             self._unwritten_inks = []
@@ -151,7 +153,10 @@ class PressLoop:
             case "scan" | "calibrate":
                 reason = f"The station cannot make this instrument {command.action} now."
                 return Decision(outcome="refused", reason=f"{reason} Use its own controls.")
-        return self._act_on(command)
+        decision = self._act_on(command)
+        if command.action in ("dry", "cancel_dry") and decision.outcome != "refused":
+            self._feed.restart_bar()
+        return decision
 
     def _change_job(self, command: Command, ready: ReadyJob) -> Decision:
         looks: list[Seen] = []
@@ -316,8 +321,8 @@ class PressLoop:
             _OVERDUE if self._overdue else None,
         ]
         prompts = [feed.prompt] if feed.prompt else []
-        if control.awaited_dry is not None:
-            prompts.insert(0, f"The next scan is taken as sheet {control.awaited_dry}, dry.")
+        if dry := control.awaited_dry:
+            prompts.insert(0, f"The next scan is taken as sheet {dry.sheet}, dry.")
         shows_at = max(unit.last_move_shows_at for unit in control.units.values())
         return View(
             job=control.setup.job_name,
@@ -338,6 +343,7 @@ class PressLoop:
             last_scan=control.last_scan,
             ignored=self._recent.ignored,
             ok_sheet=control.aiming.ok_sheet,
+            awaited_dry=dry.sheet if dry else None,
             sheets_to_show=max(shows_at - self._seen.status.impression, 0),
             trend=list(self._recent.trend),
         )

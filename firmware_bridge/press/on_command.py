@@ -4,7 +4,7 @@ from chromaloop.config.inks import find_ink
 from chromaloop.config.mistakes import shown
 from chromaloop.firmware_bridge.press.aiming import WET_SHEETS
 from chromaloop.firmware_bridge.press.records import Command, Decision
-from chromaloop.firmware_bridge.press.state import Proposal, State
+from chromaloop.firmware_bridge.press.state import AwaitedDry, Proposal, State
 from chromaloop.firmware_bridge.press.unit import Unit
 
 _MOST_NUDGE_DENSITY = 0.3
@@ -29,7 +29,7 @@ def _carry_out(state: State, command: Command) -> Decision:
             return state.decide("held", "The keys are held. Choose a mode to resume.")
         case "mode" if command.mode:
             state.engagement.engage(command.mode)
-            state.proposal = state.awaited_dry = None
+            state.proposal = None
             for unit in state.units.values():
                 unit.adopt()
             return state.decide("noted", f"The mode is {command.mode}, from the next scan.")
@@ -40,7 +40,7 @@ def _carry_out(state: State, command: Command) -> Decision:
             state.proposal = None
             return state.decide("noted", f"Proposal {sheet} is rejected.")
         case "lock" if command.ink:
-            return _lock(state, _unit(state, command.ink), command.zones)
+            return _lock(state, _unit(state, command.ink), command.zones or ())
         case "release":
             return _release(state, command)
         case "nudge" if command.ink and command.density:
@@ -54,6 +54,11 @@ def _carry_out(state: State, command: Command) -> Decision:
             return state.retarget("The job's own targets hold again, from the next scan.")
         case "dry":
             return _await_dry(state, command.sheet)
+        case "cancel_dry":
+            if not state.awaited_dry:
+                raise _RefusedError("No dry sheet is awaited.")
+            state.awaited_dry = None
+            return state.decide("noted", "The next scan counts as a fresh sheet.")
         case "calibrate":
             return state.decide("noted", "Calibration begins. Follow the prompts.")
         case "job" if command.job:
@@ -103,7 +108,7 @@ def _lock(state: State, unit: Unit, zones: tuple[int, ...]) -> Decision:
 def _release(state: State, command: Command) -> Decision:
     released = 0
     for unit in [_unit(state, command.ink)] if command.ink else state.units.values():
-        zones = [zone for zone in unit.locks if zone in command.zones or not command.zones]
+        zones = [zone for zone in unit.locks if not command.zones or zone in command.zones]
         unit.release(zones)
         released += len(zones)
     if not released:
@@ -133,11 +138,14 @@ def _mark_ok(state: State, named: int | None) -> Decision:
         raise _RefusedError("No scan has counted yet. Scan the sheet first.")
     if named not in (None, sheet):
         raise _RefusedError(f"Sheet {named} is no longer the last scan. Look at sheet {sheet}.")
+    if named is None and not state.last_scan_is_latest:
+        raise _RefusedError(f"The latest scan did not count. Scan again, or name sheet {sheet}.")
     if odd := [u.name_keys(u.odd_zones) for u in state.units.values() if u.odd_zones]:
         raise _RefusedError(f"{'; '.join(odd)}: the reading is odd. Scan another sheet.")
     if unread := [target.unread for target in state.job_targets.values() if target.unread]:
         raise _RefusedError(unread[0])
-    state.aiming.mark_ok(sheet, state.job_targets)
+    targets = state.job_targets.items()
+    state.aiming.mark_ok(sheet, {i: state.units[i].filtered(target) for i, target in targets})
     for unit in state.units.values():
         unit.adopt()
     locked = " Locked keys stay locked until released." * bool(state.locks)
@@ -152,5 +160,5 @@ def _await_dry(state: State, named: int | None) -> Decision:
         raise _RefusedError(
             f"Sheet {sheet} is neither the OK sheet nor among this run's last {WET_SHEETS} scans."
         )
-    state.awaited_dry = sheet
+    state.awaited_dry = AwaitedDry(sheet, state.status.last_pull)
     return state.decide("noted", f"Scan sheet {sheet} now. It is taken as dry, and moves no key.")

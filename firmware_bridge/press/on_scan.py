@@ -12,11 +12,13 @@ _MOST_WRONG_INK_SCANS = 3
 
 
 def take_scan(state: State, scan: Scanned) -> Decision:
-    number = state.clock.sheet_of(scan)
+    number, awaited = state.clock.sheet_of(scan), state.awaited_dry
+    named = None if scan.impression_guessed else scan.impression
+    state.last_scan_is_latest = False
     try:
         _screen(scan)
-        if scan.purpose == "dry" or state.awaited_dry is not None:
-            return _take_dry(state, scan, number)
+        if scan.purpose == "dry" or (awaited and named in (None, awaited.sheet)):
+            return _take_dry(state, scan, named, number)
         if state.link_fault:
             raise UnusableScanError("It came while the press could not be reached.")
         state.clock.check(number)
@@ -40,25 +42,26 @@ def _screen(scan: Scanned) -> None:
         raise UnusableScanError("It is marked as a reference scan.")
 
 
-def _take_dry(state: State, scan: Scanned, number: int) -> Decision:
+def _take_dry(state: State, scan: Scanned, named: int | None, number: int) -> Decision:
     """An unreadable scan leaves the wait on: its repeat must not pass for a fresh sheet."""
-    named, awaited = None if scan.impression_guessed else scan.impression, state.awaited_dry
-    if awaited is not None and named not in (None, awaited):
-        state.awaited_dry = None
-        raise UnusableScanError(
-            f"It is of sheet {named}, and sheet {awaited} was awaited, dry. Ask again."
-        )
-    sheet = next((n for n in (awaited, named, state.aiming.ok_sheet) if n is not None), None)
+    sheet = state.aiming.ok_sheet if named is None else named
+    if named is None and (awaited := state.awaited_dry):
+        sheet = awaited.sheet
+        if scan.purpose != "dry" and awaited.last_pull != state.status.last_pull:
+            raise UnusableScanError(
+                f"Sheet {sheet} is awaited, dry, but another has been pulled since. "
+                "Ask for the dry scan again, or cancel it."
+            )
     if not (wet := state.aiming.wet(sheet)):
         raise UnusableScanError("It is marked as a dry scan, of a sheet that was not scanned wet.")
     dry = state.targets.measured(read_sheet(scan, state.setup))
-    state.awaited_dry = None
     losses = ", ".join(f"{k} {v:.2f}" for k, v in state.aiming.learn_dry_back(wet, dry).items())
+    state.awaited_dry = None
     return state.retarget(f"Sheet {sheet} dried back by {losses} D.", impression=number)
 
 
 def _correct(state: State, sheet: Sheet, number: int, note: str | None) -> Decision:
-    state.wrong_inks = 0
+    state.wrong_inks, state.last_scan_is_latest = 0, True
     state.clock.accept(number, sheet.patches.density)
     state.proposal = None
     state.job_targets = state.targets.of(sheet)

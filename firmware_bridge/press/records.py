@@ -28,6 +28,10 @@ def _pack(array: Floats) -> dict[str, object]:
     return {"shape": array.shape, "float32": base64.b64encode(array.astype("<f4").tobytes())}
 
 
+def as_listed(density: Floats) -> list[float | None]:
+    return [None if each != each else each for each in density.round(4).tolist()]
+
+
 Packed = Annotated[Floats, PlainValidator(_unpack), PlainSerializer(_pack)]
 KeysByUnit = dict[int, dict[int, float]]  # unit, then zone, both from 0
 LockCause = Literal["operator", "jammed"]
@@ -36,7 +40,8 @@ Locks = dict[int, dict[int, LockCause]]
 
 class OkSheet(Record):
     number: int
-    density: dict[int, list[float]]  # by unit, then zone
+    density: dict[int, list[float]]  # by unit, then zone; the scan's noise is filtered out
+    scanned: dict[int, list[float | None]]
 
 
 class Adjustments(Record):
@@ -127,6 +132,7 @@ Action = Literal[
     "ok_sheet",
     "clear_ok_sheet",
     "dry",
+    "cancel_dry",
     "scan",
     "calibrate",
     "job",
@@ -143,7 +149,7 @@ class Command(Record):
     mode: Mode | None = None
     proposal: int | None = None  # approve or reject only this one
     ink: str | None = None
-    zones: tuple[int, ...] = ()  # from 0
+    zones: Annotated[tuple[int, ...], Field(min_length=1)] | None = None  # from 0; None: all
     density: FiniteFloat | None = None  # a nudge
     sheet: int | None = None
     job: str | None = None
@@ -177,6 +183,7 @@ class InkReport(Record):
     de_left: float | None = None
     model: str | None = None
     in_colour: bool = False
+    locked_out: bool = False  # it is in colour only because locked zones do not count
     held: bool = False  # the target cannot be trusted; the first note says why
     notes: list[str] = []
     zone_notes: dict[int, str] = {}

@@ -43,7 +43,7 @@ class ScanFeed(threading.Thread):
         self._instrument, self._repeats = instrument, repeats
         self._deliver, self._look = deliver, look
         self._stopping, self._confirmed = threading.Event(), threading.Event()
-        self._calibrating = False
+        self._calibrating = self.is_restarting = False
         self._name: str | None = None
         self._setup = self._wanted_setup = setup
         self._bar = self._bar_reader()
@@ -79,6 +79,10 @@ class ScanFeed(threading.Thread):
 
     def calibrate(self) -> None:
         self._calibrating = True
+
+    def restart_bar(self) -> None:
+        """The patches read so far are of another sheet."""
+        self.is_restarting = self._bar is not None
 
     def change_job(self, setup: PressSetup) -> None:
         self._wanted_setup = setup
@@ -116,6 +120,8 @@ class ScanFeed(threading.Thread):
             if not self._bar:  # opened again, a scanner marks what it holds as backlog
                 self._instrument.close()
                 self._name = None
+        if self.is_restarting:
+            self._bar, self.is_restarting = self._bar_reader(), False
         if self._name is None:
             self._name, self.fault = self._instrument.open(), None
             self.ready.set()

@@ -7,12 +7,11 @@ import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.bar import PAPER
-from chromaloop.config.setup import PressSetup, UnitSetup
+from chromaloop.config.setup import LEAST_COVERAGE_PCT, PressSetup, UnitSetup
 from chromaloop.firmware_bridge.press.patches import Mask, Patches, UnusableScanError, read_patches
 from chromaloop.firmware_bridge.press.placement import place
 from chromaloop.firmware_bridge.press.records import Scanned
 
-_LEAST_COVERAGE_PCT = 0.5
 _MOST_MISREAD = 0.25
 _TYPICAL_DENSITY = 0.13
 
@@ -47,7 +46,7 @@ def counted_zones(unit: UnitSetup, setup: PressSetup) -> Mask:
     """Zones under the sheet that print enough of this ink for its colour to matter."""
     counted = zone_mask(setup, setup.sheet_zones)
     if unit.coverage_pct is not None:
-        counted &= np.array(unit.coverage_pct) >= _LEAST_COVERAGE_PCT
+        counted &= np.array(unit.coverage_pct) >= LEAST_COVERAGE_PCT
     return counted
 
 

@@ -71,7 +71,7 @@ class SheetClock:
                 raise UnusableScanError(f"Sheet {sheet} ran while {cause}. Pull a newer sheet.")
         if sheet < self._first_sheet:
             raise UnusableScanError(
-                "It is from before the last wash-up, scan or key move. "
+                "It is from before the last job change, wash-up, scan or key move. "
                 f"Pull sheet {self._first_sheet} or a later one."
             )
 

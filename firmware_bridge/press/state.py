@@ -1,7 +1,7 @@
 """What the ink loop knows between events, and the one way from there to a key move."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,6 +37,11 @@ class Proposal:
     keys_pct: KeysByUnit
 
 
+class AwaitedDry(NamedTuple):
+    sheet: int
+    last_pull: int | None  # when the operator asked
+
+
 class State:
     def __init__(self, start: Started, first: Seen, law: InkLaw, model: InkModel | None) -> None:
         self.setup = setup = start.setup
@@ -59,7 +64,8 @@ class State:
         self.sent: KeysByUnit = {}  # and not yet read back
         self.wrong_inks = 0  # scans in a row
         self.scan_due: int | None = None
-        self.awaited_dry: int | None = None  # the next scan is this sheet, dry
+        self.awaited_dry: AwaitedDry | None = None
+        self.last_scan_is_latest = False  # no scan has been ignored since
         self.last_scan: Decision | None = None  # that counted, judged by the targets of now
         self.job_targets: dict[int, Target] = {}  # on that sheet, before any adjustment
 

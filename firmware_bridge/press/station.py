@@ -59,6 +59,10 @@ def open_station(
         if last and last.unfinished:
             reason = "The last run stopped during a move. The keys are taken as they stand now."
             on_decision(Decision(outcome="noted", reason=reason))
+        same_name = last and last.start.setup.job_name == start.setup.job_name
+        if last and same_name and last.adjustments.ok_sheet != start.adjustments.ok_sheet:
+            reason = "The job's aims, form or conditions have changed, so its OK sheet is dropped."
+            on_decision(Decision(outcome="noted", reason=reason))
         repeats = station.instrument.readings
         loop = PressLoop(control, first, link, instrument, repeats, recorder, jobs, on_decision)
         stack.enter_context(remote.listening(station.data_dir, lambda line: _answer(loop, line)))

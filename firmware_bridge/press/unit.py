@@ -11,12 +11,13 @@ from chromaloop.firmware_bridge.press.ink_train import Constant
 from chromaloop.firmware_bridge.press.key_history import LATE_SHEETS, KeyHistory
 from chromaloop.firmware_bridge.press.patches import Mask
 from chromaloop.firmware_bridge.press.planner import Goal, plan
-from chromaloop.firmware_bridge.press.records import InkReport, LockCause
+from chromaloop.firmware_bridge.press.records import InkReport, LockCause, as_listed
 from chromaloop.firmware_bridge.press.response_watch import ResponseWatch
 from chromaloop.firmware_bridge.press.sheet import Solids, counted_zones, zone_mask
 from chromaloop.firmware_bridge.press.targets import Target
 
 _BAD_ZONE_SHARE = 0.1
+_MOST_NOISE_DENSITY = 0.05  # the filter may take no more than this out of a reading
 
 
 class Unit:
@@ -57,6 +58,7 @@ class Unit:
 
     def forget_film(self) -> None:
         self._estimator: Estimator | None = None
+        self._learnt_from: Floats | None = None
         self._bare, self._resting = 0.0, True
         self._suspect: Mask = np.zeros_like(self._counted)
         self._watch = ResponseWatch(self.keys_pct)
@@ -89,6 +91,7 @@ class Unit:
 
     def learn(self, sheet: int, solids: Solids, target: Target) -> None:
         assert target.density is not None
+        self._learnt_from = target.measured
         if self._estimator:
             self._estimator.update(sheet, target.measured - self._bare)
         else:
@@ -130,12 +133,15 @@ class Unit:
 
     def report(self, target: Target) -> InkReport:
         notes = [*([target.hold] if target.hold else []), *target.notes]
-        in_colour = False
+        in_colour = locked_out = False
         zone_notes: dict[int, str] = {}
         if target.density is not None and not target.hold:
             tolerance, limits = self.spec.tolerance_density, self._setup.limits
-            in_colour = self._is_in_colour(target.measured - target.by_zone)
-            error = np.where(self._counted, target.measured - target.by_zone, 0)
+            error = np.where(self._counted, self.filtered(target) - target.by_zone, np.nan)
+            # The operator answers for locked zones, unless nothing else is left to judge.
+            ours = np.where(self._locked, np.nan, error)
+            in_colour = self._is_in_colour(error if np.isnan(ours).all() else ours)
+            locked_out = in_colour and not self._is_in_colour(error)
             travel = self.keys_pct - self._adopted_pct
             top = (self.keys_pct >= limits.max_key_pct) | (travel > limits.max_travel_pct - 0.5)
             bottom = (self.keys_pct <= limits.min_key_pct) | (travel < 0.5 - limits.max_travel_pct)
@@ -151,7 +157,7 @@ class Unit:
         return InkReport(
             unit=self.spec.index,
             ink=self.spec.ink,
-            density=[None if d != d else d for d in target.measured.round(4).tolist()],
+            density=as_listed(target.measured),
             counted=self._counted.tolist(),
             tolerance=self.spec.tolerance_density,
             lab=target.lab,
@@ -164,18 +170,22 @@ class Unit:
             de_left=target.de_left,
             model=target.model,
             in_colour=in_colour,
+            locked_out=locked_out,
             held=bool(target.hold),
             notes=notes,
             zone_notes=zone_notes,
         )
 
+    def filtered(self, target: Target) -> Floats:
+        """The last scan's densities without its noise, which would make a verdict flicker."""
+        if not self._estimator or self._learnt_from is not target.measured:
+            return target.measured
+        noise = target.measured - self._bare - self._estimator.density
+        return target.measured - np.clip(noise, -_MOST_NOISE_DENSITY, _MOST_NOISE_DENSITY)
+
     def _is_in_colour(self, error: Floats) -> bool:
-        """The operator answers for locked zones, unless nothing else is left to judge."""
-        judged = self._counted & np.isfinite(error)
-        if (judged & ~self._locked).any():
-            judged &= ~self._locked
-        out = np.abs(error[judged]) > self.spec.tolerance_density
-        return bool(judged.any() and out.sum() <= _BAD_ZONE_SHARE * judged.sum())
+        out = np.abs(error[np.isfinite(error)]) > self.spec.tolerance_density
+        return bool(out.size and out.sum() <= _BAD_ZONE_SHARE * out.size)
 
     @property
     def _locked(self) -> Mask:

@@ -36,6 +36,7 @@ class View(Record):
     last_scan: Decision | None  # the last that counted
     ignored: str | None  # why the latest scan did not count
     ok_sheet: int | None
+    awaited_dry: int | None
     sheets_to_show: int  # until the last key move shows
     trend: list[TrendPoint]
 

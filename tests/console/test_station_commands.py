@@ -50,6 +50,13 @@ def test_an_operator_runs_a_job_from_the_command_line(rigs):
             rig.console.move_key(1, 2, 9)
             wait_for(lambda: json.loads(call("status", station, "--json").stdout)["locks"])
             assert call("release", station, "C", 3).stdout == "Released 1 key.\n"
+            assert "C zones 1, 2: locked" in call("lock", station, "C", 1, 2).stdout
+            assert "-0.03" in call("nudge", station, "K", "lighter", "--by", 0.03).stdout
+            assert "75 is the OK sheet" in call("ok-sheet", station).stdout
+            assert call("dry", station).exit_code == call("dry", station, "--cancel").exit_code == 0
+            assert call("reject", station).exit_code == call("scan", station).exit_code == 1
+            assert call("job", station).stdout == "[bold]Job[/x]\n"
+            assert call("job", station, "[bold]Job[/x]").exit_code == 0
             assert call("hold", station).exit_code == 0
         finally:
             process.send_signal(signal.SIGTERM)

@@ -147,7 +147,7 @@ def test_a_sheet_from_before_a_restart_or_a_wash_up_moves_nothing(rigs):
         for state in (State.WASH_UP, State.PRINTING):
             rig.console.state = state
             wait_for(lambda state=state: rig.view.press.state == state.name.lower())
-        assert "before the last wash-up" in rig.scan(unwashed).reason
+        assert "wash-up" in rig.scan(unwashed).reason
         rig.pull()
     assert np.abs(rig.keys_pct - start).max() == pytest.approx(2 * 4, abs=0.06)
 

@@ -1,12 +1,17 @@
 """Nudges, the OK sheet, dry-back and changing jobs, on a real station."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from chromaloop.firmware_bridge.press.chronicle import read_chronicle
 from chromaloop.firmware_bridge.press.replay import replay
-from tests.firmware_bridge.rig import light_press, wait_for, with_keyword
+from chromaloop.simulators.press.build import Build
+from chromaloop.simulators.press.builtin_inks import builtin_inks
+from chromaloop.simulators.press.machine import SimulatedPress
+from tests.firmware_bridge.rig import best_films_um, light_press, wait_for, with_keyword
 
 DRY = with_keyword('DRY "yes"')
 
@@ -118,11 +123,52 @@ def test_a_scan_marked_dry_needs_no_command_but_must_be_believable(rigs):
     assert "dried back" in rig.scan(dried(sheet), DRY).reason
 
 
-def test_another_sheet_is_not_taken_for_the_awaited_dry_one(rigs):
+def test_the_wait_for_a_dry_sheet_outlasts_fresh_sheets_and_a_hold(rigs):
     rig = rigs.running()
-    rig.command("dry", sheet=rig.pull().impression)
-    assert "was awaited" in rig.pull().reason
+    rig.command("dry", sheet=(sheet := rig.pull().impression))
+    rig.command("hold")
+    rig.command("mode", mode="auto")
     assert rig.pull().inks[0].dry_back == 0
+    unnamed = rig.pull(edit=lambda text: re.sub(r"IMPRESSION.*\n", "", text))
+    assert "another has been pulled since" in unnamed.reason
+    assert rig.view.awaited_dry == sheet
+    assert "did not count" in rig.command("ok_sheet").reason
+    assert rig.command("cancel_dry").outcome == "noted"
+    assert rig.view.awaited_dry is None
+
+
+def test_noise_does_not_make_the_verdict_flicker(rigs):
+    build = replace(Build().steady(), sheet_sigma=0.022)
+    press = SimulatedPress(builtin_inks(), np.full((4, 4), 20.0), build=build)
+    press.make_ready(best_films_um(press.inks))
+    rig = rigs.running(press=press)
+    scans = [rig.pull(10) for _ in range(40)][10:]
+    raw = [max(abs(i.error(z)) for i in scan.inks for z in range(4)) for scan in scans]
+    assert sum(error > 0.05 for error in raw) > 6
+    assert sum(not scan.in_colour for scan in scans) < 3
+
+
+def test_a_blank_plate_is_left_alone(rigs):
+    rig = rigs.running(job=f"[inks.Y]\ncoverage_pct = {[0] * 12}", coverage=False)
+    assert settle(rig).in_colour
+    assert {write.unit for write in rig.console.key_writes} == {0, 1, 2}
+
+
+def test_the_report_counts_across_restarts_and_keeps_to_its_own_job(rigs):
+    rig = rigs.idle(light_press(key_factor=np.r_[0.6, 0.7, 0.8, [1] * 9]))
+    (rig.folder / "b.toml").write_text('name = "Secret"\naim = "FOGRA51"')
+    with rig.running("advise"):
+        rig.command("lock", ink="C", zones=tuple(range(6)))
+        rig.console.print_sheets(300)
+    with rig.running():
+        assert settle(rig).in_colour
+        assert read_chronicle(rig.folder / "data").sheets_to_colour is None
+        rig.command("release")
+        first = next(scan for scan in iter(rig.pull, None) if scan.in_colour)
+        rig.command("job", job="Secret")
+    chronicle = read_chronicle(rig.folder / "data", "Job")
+    assert chronicle.sheets_to_colour == first.impression
+    assert "Secret" not in str(chronicle.changes)
 
 
 def test_locked_keys_stay_and_a_rejected_proposal_cannot_be_approved(rigs):

@@ -118,15 +118,17 @@ function dryBack(suggested, send) {
 
 /** `current` gives the view at the time of the tap. */
 export function jobTools(node, current, send) {
-  const { ok_sheet: marked, can_scan: canScan, can_calibrate: canCalibrate } = current();
+  const { ok_sheet: marked, awaited_dry: awaited, can_scan: canScan, can_calibrate: canCalibrate } = current();
   const scanned = () => current().last_scan?.impression ?? null;
   const question = "Calibrate the instrument? Have its white reference ready.";
   const calibrate = () => confirmThen(question, () => send({ action: "calibrate" }), "Calibrate");
-  render(node, [marked, canScan, canCalibrate], () => [
+  render(node, [marked, awaited, canScan, canCalibrate], () => [
     button("Job…", () => chooseJob(current(), send)),
     button("Scan", () => send({ action: "scan" }), { disabled: !canScan }),
     button("Calibrate…", calibrate, { disabled: !canCalibrate }),
     button(marked === null ? "OK sheet…" : `✓ OK sheet ${marked}`, () => okSheet(scanned(), marked, send)),
-    button("Dry-back…", () => dryBack(marked ?? scanned(), send)),
+    awaited === null
+      ? button("Dry-back…", () => dryBack(marked ?? scanned(), send))
+      : button("Cancel dry scan", () => send({ action: "cancel_dry" })),
   ]);
 }
