@@ -1,19 +1,92 @@
-"""A replay needs each model as it was, and the technician will train over the original."""
+"""The station's own models: a copy of each that a run used, and the versions that it has learnt."""
 
 import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
+from filelock import FileLock
+from pydantic import BaseModel, ValidationError
+
+from chromaloop.config.errors import InputError
 from chromaloop.config.saving import save_bytes
+
+FOLDER = "models"
+_FORMAT_VERSION = 1
 
 
 def keep_copy(model: Path | None, data_dir: Path) -> str | None:
-    """Where the copy is, from `data_dir`."""
-    if model is None:
-        return None
-    content = model.read_bytes()
-    kept = Path("models", hashlib.sha256(content).hexdigest()[:16], model.name)
+    """A replay needs each model as it was, and the technician will train over the original."""
+    return None if model is None else _keep(model.name, model.read_bytes(), data_dir)
+
+
+def _keep(name: str, content: bytes, data_dir: Path) -> str:
+    """Where it is, from `data_dir`."""
+    kept = Path(FOLDER, hashlib.sha256(content).hexdigest()[:16], name)
     path = data_dir / kept
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         save_bytes(path, content)
     return kept.as_posix()
+
+
+class Version(BaseModel):
+    number: int
+    at: str
+    reason: str  # what it learnt, and how it did on held-out jobs
+    files: dict[str, str]  # the models that it replaces, by name; paths count from data_dir
+    rolled_back: bool = False
+
+
+class _Ledger(BaseModel):
+    format: int = _FORMAT_VERSION
+    versions: list[Version] = []
+
+
+class LearntModels:
+    """Under each name, the newest that is not rolled back is live. Nothing is deleted."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self._data_dir, self._path = data_dir, data_dir / FOLDER / "versions.json"
+
+    def versions(self) -> list[Version]:
+        try:
+            ledger = _Ledger.model_validate_json(self._path.read_bytes())
+        except FileNotFoundError:
+            return []
+        except (OSError, ValidationError):
+            raise InputError(
+                f"{self._path}: it cannot be read. Restore it from a backup, or move it aside: "
+                "the station then learns again from its journal."
+            ) from None
+        if ledger.format > _FORMAT_VERSION:
+            raise InputError(f"{self._path}: a newer release wrote it. Upgrade Chromaloop.")
+        return ledger.versions
+
+    def live(self) -> dict[str, Path]:
+        current = [version for version in self.versions() if not version.rolled_back]
+        return {name: self._data_dir / path for v in current for name, path in v.files.items()}
+
+    def publish(self, models: Mapping[str, bytes], reason: str) -> Version:
+        files = {name: _keep(name, content, self._data_dir) for name, content in models.items()}
+        at = datetime.now(UTC).isoformat(timespec="seconds")
+        with self._editing() as versions:
+            versions.append(Version(number=len(versions) + 1, at=at, reason=reason, files=files))
+        return versions[-1]
+
+    def roll_back(self) -> Version:
+        """Withdraws the newest live version."""
+        if all(version.rolled_back for version in self.versions()):
+            raise InputError(f"{self._data_dir}: no learnt model is live. Nothing was changed.")
+        with self._editing() as versions:
+            newest = next(version for version in reversed(versions) if not version.rolled_back)
+            newest.rolled_back = True
+        return newest
+
+    @contextmanager
+    def _editing(self) -> Iterator[list[Version]]:
+        with FileLock(self._path.with_suffix(".lock")):
+            versions = self.versions()
+            yield versions
+            save_bytes(self._path, _Ledger(versions=versions).model_dump_json(indent=1).encode())

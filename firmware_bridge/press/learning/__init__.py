@@ -1,0 +1,1 @@
+"""What a press station learns from its own journal."""
