@@ -17,7 +17,7 @@ from chromaloop.console.table_conditions import fixed_conditions, settled_condit
 from chromaloop.console.tables import TableSource, open_table, table_parts
 from chromaloop.drivers.files.options import ReadOptions
 from chromaloop.drivers.files.table import Table
-from chromaloop.firmware_bridge.press.history import journalled_solids
+from chromaloop.firmware_bridge.press.learning.solids import journalled_solids
 
 
 @dataclass(frozen=True, eq=False)
