@@ -1,7 +1,9 @@
 """The solids that the journal holds, as ink models learn from them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,17 +12,70 @@ from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Floats, Readings, Spectra
 from chromaloop.config.bar import PAPER
 from chromaloop.config.errors import InputError
-from chromaloop.firmware_bridge.journal import FILE_NAME, Journal, open_journal
+from chromaloop.config.setup import PressSetup
+from chromaloop.firmware_bridge.journal import FILE_NAME, Entry, Journal, open_journal
 from chromaloop.firmware_bridge.press.history import runs
 from chromaloop.firmware_bridge.press.patches import UnusableScanError
-from chromaloop.firmware_bridge.press.records import (
-    Scanned,
-    Started,
-)
-from chromaloop.firmware_bridge.press.sheet import read_sheet
+from chromaloop.firmware_bridge.press.placement import place
+from chromaloop.firmware_bridge.press.records import Decision, Scanned, Started
+from chromaloop.firmware_bridge.press.sheet import Sheet, read_sheet, zone_mask
 
 _MOST_SCANS = 2000
 _ROWS_PER_INK = 300
+# Make-ready shows the ink's path, and the end of the run shows the ink as it is now.
+_FIRST_SCANS, _LAST_SCANS = 16, 16
+_COUNTED = ("sent", "proposed", "advised", "steady")
+
+
+@dataclass(frozen=True, eq=False)
+class ScannedJob:
+    number: int  # of its first journal entry
+    setup: PressSetup
+    sheets: list[Sheet]  # oldest first, each with spectra of paper and of the solids that counted
+
+
+def scanned_job(journal: Journal, start: Started, first: int, end: int) -> ScannedJob:
+    """The first and last scans of one of `runs`."""
+    entries = {
+        entry
+        for newest_first, most in ((False, _FIRST_SCANS), (True, _LAST_SCANS))
+        for entry in islice(
+            journal.entries("scanned", after=first, before=end, newest_first=newest_first), most
+        )
+    }
+    sheets = (_counted_sheet(journal, entry, start.setup) for entry in sorted(entries))
+    return ScannedJob(first, start.setup, [sheet for sheet in sheets if sheet])
+
+
+def _counted_sheet(journal: Journal, entry: Entry, setup: PressSetup) -> Sheet | None:
+    """Without held inks and locked zones."""
+    answer = next(journal.entries(after=entry.id), None)
+    if not answer or answer.kind != "decision":
+        return None
+    scan = Scanned.model_validate_json(entry.body)
+    decision = Decision.model_validate_json(answer.body)
+    if decision.outcome not in _COUNTED or scan.reflectance is None:
+        return None
+    try:
+        sheet = read_sheet(scan, setup)
+    except UnusableScanError:  # an earlier release let it pass
+        return None
+    zones, solids = place(scan, sheet.patches, setup).zones, {}
+    for ink in decision.inks:
+        if not ink.held and (own := sheet.solids.get(ink.unit)):
+            free = ~zone_mask(setup, decision.locks.get(ink.unit, ()))[zones]
+            if (own.typical & free).any():
+                solids[ink.unit] = replace(own, rows=own.rows & free, typical=own.typical & free)
+    return replace(sheet, solids=solids) if solids and sheet.paper_rows.any() else None
+
+
+def solids_table(
+    wavelengths_nm: tuple[float, ...], found: Mapping[str, Sequence[Floats]]
+) -> tuple[list[str], Readings]:
+    """Each row's ink, and the readings, from reflectances by ink."""
+    rows = {ink: _spread(np.vstack(parts)) for ink, parts in found.items()}
+    inks = [ink for ink, spectra in rows.items() for _ in spectra]
+    return inks, Readings(Spectra(wavelengths_nm, np.vstack(list(rows.values()))))
 
 
 def journalled_solids(data_dir: Path) -> tuple[list[str], Readings, Conditions]:
@@ -46,9 +101,7 @@ def journalled_solids(data_dir: Path) -> tuple[list[str], Readings, Conditions]:
             f"{data_dir / FILE_NAME}: it holds no usable scan with spectra on the last job's "
             "paper. Run the station and scan sheets at several inkings."
         )
-    rows = {ink: _spread(np.vstack(parts)) for ink, parts in found.items()}
-    inks = [ink for ink, spectra in rows.items() for _ in spectra]
-    return inks, Readings(Spectra(wavelengths_nm, np.vstack(list(rows.values())))), conditions
+    return *solids_table(wavelengths_nm, found), conditions
 
 
 def _like_the_last_job(journal: Journal) -> Iterator[tuple[Started, Scanned]]:
