@@ -4,7 +4,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, ValidatorFunctionWrapHandler, field_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 
 from chromaloop.config.aims import AimName
 from chromaloop.config.bar import MAX_ZONES, BarSection
@@ -64,6 +70,18 @@ class JobInk(InkSettings):
         return self.model_copy(update=own.model_dump(exclude_unset=True)) if own else self
 
 
+class JobSource(Table):
+    """`[prepress]`: the form that gives the inks their coverage."""
+
+    source: RelativePath = Field(examples=["brochure.jdf"])
+    sheet: Name | None = Field(None, coerce_numbers_to_str=True)
+    side: SheetSide | None = None
+    separations: dict[InkName, Name] = Field(default_factory=dict, max_length=MAX_UNITS)
+    ignore: tuple[Name, ...] = ()
+    filled: tuple[InkName, ...] = ()
+    """The inks whose `coverage_pct` was read from the source, not typed."""
+
+
 class Job(Document):
     name: Name = Field(examples=["Brochure"])
     aim: AimName | None = None
@@ -74,13 +92,17 @@ class Job(Document):
     back_units: _UnitNumbers = ()
     side: SheetSide | None = None
     sheet_width_mm: float | None = Field(None, gt=0)
+    prepress: JobSource | None = None
     inks: dict[InkName, JobInk] = Field(default_factory=dict, max_length=MAX_UNITS)
     bar: BarSection | None = None
 
     @field_validator("inks", mode="wrap")
     @classmethod
     def _consistent(
-        cls, typed: Mapping[str, object] | list[object], validate: ValidatorFunctionWrapHandler
+        cls,
+        typed: Mapping[str, object] | list[object],
+        validate: ValidatorFunctionWrapHandler,
+        info: ValidationInfo,
     ) -> dict[str, JobInk]:
         if isinstance(typed, list):
             raise ValueError(
@@ -88,7 +110,9 @@ class Job(Document):
                 "in which unit, write units = [...]."
             )
         inks: dict[str, JobInk] = validate(typed)
-        refuse([*_repeats(typed), *_fractions(inks)])
+        filled = source.filled if (source := info.data.get("prepress")) else ()
+        by_hand = {name: ink for name, ink in inks.items() if name not in filled}
+        refuse([*_repeats(typed), *_fractions(by_hand)])
         return inks
 
 

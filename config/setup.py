@@ -103,6 +103,11 @@ def resolve(station: Station, job: Job) -> PressSetup:
     )
 
 
+def scanned_units(station: Station, job: Job) -> tuple[UnitSetup, ...]:
+    """Those in use on the side under control, even with a blank plate. Nothing is checked."""
+    return _Pairing(station, job).scanned
+
+
 class _Pairing:
     """One job on one press."""
 
@@ -122,9 +127,9 @@ class _Pairing:
             if index + 1 not in job.unused_units
         }
         self.side = job.side or next(iter(self.sides.values()), "front")
-        units = [self._unit(i) for i, side in self.sides.items() if side == self.side]
-        self.units = tuple(filter(self._prints, units))
-        self.is_blank = bool(units) and not self.units
+        self.scanned = tuple(self._unit(i) for i, side in self.sides.items() if side == self.side)
+        self.units = tuple(filter(self._prints, self.scanned))
+        self.is_blank = bool(self.scanned) and not self.units
 
     def bar(self) -> Bar:
         section = self.job.bar or self.station.bar

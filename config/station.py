@@ -21,6 +21,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.inks import UnitInks
 from chromaloop.config.loading import Document, read_toml, validated
 from chromaloop.config.loading import DriverSection as DriverSection
+from chromaloop.config.prepress import HotFolderSection, Prepress
 from chromaloop.config.presets import Presets
 from chromaloop.config.schema import Mistake, Name, Percent, RelativePath, Table, refuse
 
@@ -134,6 +135,8 @@ class Station(Document):
     measurement: Measurement = Measurement()
     limits: Limits = Field(Limits(), validate_default=True)
     presets: Presets = Presets()
+    prepress: Prepress = Prepress()
+    hot_folder: HotFolderSection | None = None
     web: Web = Web()
     bar: BarSection = BarSection()
 

@@ -18,7 +18,10 @@ from chromaloop.drivers.machines.loom_contract import Dobby, PlcLoom
 from chromaloop.drivers.registry import make_instrument, make_loom, make_press
 from chromaloop.firmware_bridge.loom.loop import current_stock
 from chromaloop.firmware_bridge.loom.station import first_plan, load_models
+from chromaloop.firmware_bridge.press.coverage import with_coverage
+from chromaloop.firmware_bridge.press.form_jobs import load_template
 from chromaloop.firmware_bridge.press.guard import press_refusal
+from chromaloop.firmware_bridge.press.hot_folder import prepress_files
 from chromaloop.firmware_bridge.press.job_start import load_model
 from chromaloop.firmware_bridge.press.press_link import check_size, checked_setpoints
 
@@ -53,7 +56,10 @@ def check_station(station_path: Path, job_path: Path | None) -> list[Finding]:
     instrument = attempt(lambda: make_instrument(station.instrument)) if station else None
     press = attempt(lambda: make_press(station.press)) if station else None
     if station and job:
-        attempt(lambda: load_model(resolve(station, job)))
+        attempt(lambda: load_model(resolve(station, with_coverage(station, job))))
+    if station and (hot := station.hot_folder):
+        attempt(lambda: load_template(station, hot.template))
+        attempt(lambda: prepress_files(hot.path))
     if mistakes or not (station and instrument and press):
         raise InputError("\n".join(dict.fromkeys(mistakes)))
     return [

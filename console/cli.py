@@ -11,8 +11,10 @@ from chromaloop.console.commands.calibrate import calibrate
 from chromaloop.console.commands.check import check
 from chromaloop.console.commands.commission import commission
 from chromaloop.console.commands.convert import convert
+from chromaloop.console.commands.coverage import coverage
 from chromaloop.console.commands.demo import demo
 from chromaloop.console.commands.init import init
+from chromaloop.console.commands.learn import learn, rollback
 from chromaloop.console.commands.loom import loom
 from chromaloop.console.commands.match import match
 from chromaloop.console.commands.measure import measure
@@ -40,9 +42,17 @@ app = typer.Typer(
 
 for command in (
     *(demo, init, check, commission, run),
-    *(operate.status, operate.job, operate.mode, operate.hold, operate.approve, operate.reject),
+    *(
+        operate.status,
+        operate.job,
+        operate.preset,
+        operate.mode,
+        operate.hold,
+        operate.approve,
+        operate.reject,
+    ),
     *(operate.lock, operate.release, operate.nudge, operate.ok_sheet, operate.dry, operate.scan),
-    *(report, replay, convert, ports, calibrate, measure),
+    *(report, replay, learn, rollback, convert, coverage, ports, calibrate, measure),
     *(train, predict, match, compare, explain),
 ):
     app.command()(command)

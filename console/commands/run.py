@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from chromaloop.console.commands.learn import background_command
 from chromaloop.console.options import JobFile, StationFile
 from chromaloop.firmware_bridge.engagement import Mode
 
@@ -39,12 +40,15 @@ def run(
         else:
             from chromaloop.config.job import load_job
             from chromaloop.console.zone_view import narrator
+            from chromaloop.firmware_bridge.press.hot_folder import watching
             from chromaloop.firmware_bridge.press.station import open_station
 
             form = load_job(job) if job else None
+            learning, say = background_command(station), narrator(log.add)
             loop = stack.enter_context(
-                open_station(settings, form, mode, narrator(log.add), patient=True)
+                open_station(settings, form, mode, say, patient=True, learn_command=learning)
             )
+            stack.enter_context(watching(settings, log.add))
             trigger_on_enter(loop)
         if settings.web.enabled:
             from chromaloop.console.web.server import serving

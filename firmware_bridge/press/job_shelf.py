@@ -8,8 +8,17 @@ from pathlib import Path
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.loading import read_toml
+from chromaloop.config.station import Station
 
 _MOST_JOBS = 200
+
+
+def job_folders(station: Station, folder: Path) -> list[Path]:
+    """`folder` is the current job's, which may be the hot folder's own."""
+    if not station.hot_folder:
+        return [folder]
+    folders = (folder, station.hot_folder.jobs, station.path.parent)
+    return list(dict.fromkeys(path.resolve() for path in folders))
 
 
 def job_files(folders: Sequence[Path]) -> dict[str, Path]:

@@ -1,5 +1,7 @@
 """Starts a job: what the files say, and what the journal remembers."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -12,11 +14,16 @@ from chromaloop.config.setup import PressSetup, resolve
 from chromaloop.config.station import Station
 from chromaloop.firmware_bridge.engagement import Engagement
 from chromaloop.firmware_bridge.journal import Journal
-from chromaloop.firmware_bridge.model_store import keep_copy
+from chromaloop.firmware_bridge.model_store import LearntModels, keep_copy
 from chromaloop.firmware_bridge.press.control import PressControl
+from chromaloop.firmware_bridge.press.coverage import with_coverage
 from chromaloop.firmware_bridge.press.history import learnt_dry_back, past_runs
-from chromaloop.firmware_bridge.press.job_shelf import job_files
-from chromaloop.firmware_bridge.press.records import Adjustments, Seen, Started
+from chromaloop.firmware_bridge.press.job_shelf import job_files, job_folders
+from chromaloop.firmware_bridge.press.learning.briefing import Knowledge, briefing
+from chromaloop.firmware_bridge.press.learning.lessons import read_jobs
+from chromaloop.firmware_bridge.press.learning.stock import model_name
+from chromaloop.firmware_bridge.press.moves import Steps
+from chromaloop.firmware_bridge.press.records import Adjustments, Briefed, Seen, Started
 from chromaloop.inference.ink.runtime import InkLaw, InkModel
 
 
@@ -32,11 +39,13 @@ class JobStarter:
     """`names`, `find` and `prepare` read files, and are for threads other than the loop's."""
 
     def __init__(
-        self, station: Station, journal: Journal, key_step_pct: float, folder: Path, *, trial: bool
+        self, station: Station, journal: Journal, steps: Steps, folder: Path, *, trial: bool
     ) -> None:
-        self._station, self._journal, self._key_step_pct = station, journal, key_step_pct
-        self._folders, self._trial = [folder], trial
-        self._law = InkLaw()
+        self._station, self._journal, self._steps = station, journal, steps
+        self._folders, self._trial = job_folders(station, folder), trial
+        self._law, self._learnt = InkLaw(), LearntModels(station.data_dir)
+        self._learns = station.presets.learn and not trial
+        self._untouched: list[int] = []
 
     def names(self) -> list[str]:
         return list(job_files(self._folders))
@@ -50,7 +59,13 @@ class JobStarter:
         return self.prepare(load_job(files[name]))
 
     def prepare(self, job: Job) -> ReadyJob:
+        job = with_coverage(self._station, job)
         setup = resolve(self._station, job)
+        if self._learns and not setup.model:
+            with suppress(InputError, KeyError):  # the law will do, and learning tells of damage
+                path = self._learnt.live()[model_name("inks", setup)]
+                learnt = InkModel.load(path, setup.conditions)
+                return ReadyJob(job, setup, learnt, keep_copy(path, self._station.data_dir))
         model = load_model(setup)
         return ReadyJob(job, setup, model, keep_copy(setup.model, self._station.data_dir))
 
@@ -66,11 +81,15 @@ class JobStarter:
         if not (same and same.start.job == keys):
             dry_back = learnt_dry_back(self._journal, setup)
             adjustments = adjustments.model_copy(update={"dry_back": dry_back})
+        left = self._journal.last("seen")
+        before = Seen.model_validate_json(left.body).setpoints_pct if left else {}
+        self._untouched = [u for u, pct in first.setpoints_pct.items() if pct == before.get(u)]
         start = Started(
             setup=setup,
             mode=engagement.mode,
             latched=engagement.latched,
-            key_step_pct=self._key_step_pct,
+            key_step_pct=self._steps.key_pct,
+            sweep_step_pct=self._steps.sweep_pct,
             locks=same.locks if same else {},
             adjustments=adjustments,
             job=keys,
@@ -81,6 +100,19 @@ class JobStarter:
             release=version("chromaloop"),
         )
         return start, PressControl(start, first, self._law, ready.model)
+
+    @property
+    def can_learn(self) -> bool:
+        return self._learns and self._journal.last("scanned") is not None
+
+    def brief(self, setup: PressSetup, warn: Callable[[str], None]) -> Briefed:
+        """For the job that was started last."""
+        knowledge, jobs = Knowledge(), read_jobs(self._journal) if self._learns else []
+        try:
+            knowledge = Knowledge.load(self._learnt.live(), setup) if jobs else knowledge
+        except InputError as error:
+            warn(f"The learnt presets are not used. {error}")
+        return briefing(setup, self._station.presets, knowledge, jobs, self._untouched)
 
 
 def load_model(setup: PressSetup) -> InkModel | None:

@@ -1,0 +1,147 @@
+"""Gives a job the zone coverage of the prepress file that it names."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from chromaloop.config.errors import InputError
+from chromaloop.config.inks import find_ink, normal_ink
+from chromaloop.config.job import Job, JobSource
+from chromaloop.config.loading import validated
+from chromaloop.config.mistakes import did_you_mean, input_error, shown, spell_key
+from chromaloop.config.schema import Mistake
+from chromaloop.config.setup import UnitSetup, scanned_units
+from chromaloop.config.station import Station
+from chromaloop.drivers.files.prepress.form import Form
+from chromaloop.drivers.files.prepress.read import read_forms
+
+ZoneCoverage = dict[str, list[float]]  # by separation, in percent, from zone 1
+
+_MOST_INK_BESIDE_ZONES = 0.05  # of a form's ink: marks at the edge of a plate
+_MOST_MARKS_PCT = 0.25  # over all zones: an unused spot ink still has its register marks
+_MOST_LISTED = 20
+
+
+def with_coverage(station: Station, job: Job) -> Job:
+    """The source is read only while an ink lacks coverage, so the result no longer needs it."""
+    if not job.prepress or all(u.coverage_pct is not None for u in scanned_units(station, job)):
+        return job
+    forms = read_forms(job.prepress.source, station.prepress)
+    return with_form(station, job, job.prepress, _chosen(job, job.prepress, forms))
+
+
+def with_form(station: Station, job: Job, source: JobSource, form: Form) -> Job:
+    units = scanned_units(station, job)
+    coverage = zone_coverage(station, form, str(source.source))
+    names = {unit.ink: separation_for(unit.ink, source, form) for unit in units}
+    if mistakes := list(_mismatches(units, names, source, coverage)):
+        raise input_error(job.path, mistakes)
+    tables = job.model_dump(mode="json", exclude_unset=True)
+    for unit in units:
+        if unit.coverage_pct is None and (name := names[unit.ink]):
+            ink = find_ink(unit.ink, job.inks) or unit.ink
+            table = tables.setdefault("inks", {}).setdefault(ink, {})
+            if job.back_units:
+                table = table.setdefault(unit.side, {})
+            table["coverage_pct"] = coverage[name]
+            tables["prepress"].setdefault("filled", []).append(ink)
+    return validated(tables, job.path, Job)
+
+
+def zone_coverage(station: Station, form: Form, source: str) -> ZoneCoverage:
+    """The inked share of a strip one zone wide and the press's print length long."""
+    press, settings = station.press, station.prepress
+    span_mm = press.zones * press.zone_width_mm
+    toward_last_zone = 1 if settings.zone_1_edge == "left" else -1
+    where = f"{source}, {form.label}" if form.label else source
+    coverage, inked_mm, under_zones_mm = {}, 0.0, 0.0
+    for separation in form.separations:
+        offset_mm = settings.offset_mm * toward_last_zone
+        shares = separation.under_zones(press.zones, press.zone_width_mm, offset_mm)
+        inked_mm += separation.shares.mean() * separation.width_mm
+        under_zones_mm += shares.mean() * span_mm
+        if settings.print_length_mm and separation.height_mm:
+            shares *= separation.height_mm / settings.print_length_mm
+        in_order = np.clip(100 * shares[::toward_last_zone], 0, 100)
+        coverage[separation.name] = np.round(in_order, 3).tolist()
+    if not under_zones_mm >= (1 - _MOST_INK_BESIDE_ZONES) * inked_mm - 1e-6:
+        raise InputError(
+            f"{where}: it is {form.separations[0].width_mm:.0f} mm wide, and "
+            f"{1 - under_zones_mm / inked_mm:.0%} of its ink lies beside this press's zones, "
+            f"which span {span_mm:g} mm. Check that it was made for this press, and check "
+            f"[prepress] in {station.path}."
+        )
+    return coverage
+
+
+def separation_for(ink: str, source: JobSource, form: Form) -> str | None:
+    wanted = source.separations.get(find_ink(ink, source.separations) or "", ink)
+    names = [one.name for one in form.separations if _spelling(one.name) == _spelling(wanted)]
+    if len(names) > 1:
+        raise InputError(
+            f"{source.source}: both {shown(names[0])} and {shown(names[1])} could be the "
+            f"separation of {shown(ink)}. Keep only the one that is printed."
+        )
+    return names[0] if names else None
+
+
+def _spelling(name: str) -> str:
+    """The same for "PANTONE 185 C" and "Pantone_185C", and for "Process Cyan" and "C"."""
+    letters = "".join(filter(str.isalnum, name)).casefold() or name
+    return normal_ink(letters.removeprefix("process"))
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(shown, names[:_MOST_LISTED])) + ", ..." * (len(names) > _MOST_LISTED)
+
+
+def _chosen(job: Job, source: JobSource, forms: list[Form]) -> Form:
+    def error(key: str, text: str) -> InputError:
+        return input_error(job.path, [Mistake(("prepress", key), f"{source.source} {text}")])
+
+    sheets = list(dict.fromkeys(form.sheet for form in forms))
+    if source.sheet:
+        named = [sheet for sheet in sheets if sheet.casefold() == source.sheet.casefold()]
+        if not named:
+            raise error(
+                "sheet",
+                f"has no zone coverage for {shown(source.sheet)}, only for {_listed(sheets)}."
+                f"{did_you_mean(source.sheet, sheets)} Name one of those.",
+            )
+        sheets = [source.sheet] if source.sheet in named else named
+    if len(sheets) > 1:
+        raise error("sheet", f"has the sheets {_listed(sheets)}. Name one.")
+    sides = {form.side: form for form in forms if form.sheet == sheets[0]}
+    side = source.side or job.side or ("back" if job.back_units else None)
+    if side is None and len(sides) > 1:
+        raise error("side", 'has both sides of this sheet. Add side = "front" or side = "back".')
+    form = sides.get(side, sides.get(None)) if side else next(iter(sides.values()))
+    if form is None:
+        raise error("side", f"has no zone coverage for the {side} of this sheet. Check the side.")
+    return form
+
+
+def _mismatches(
+    units: Sequence[UnitSetup],
+    names: Mapping[str, str | None],
+    source: JobSource,
+    coverage: ZoneCoverage,
+) -> Iterator[Mistake]:
+    for unit in units:
+        if unit.coverage_pct is None and not names[unit.ink]:
+            yield Mistake(
+                ("prepress",),
+                f"{source.source.name} has no separation for {shown(unit.ink)}, only "
+                f"{_listed(list(coverage))}. List unit {unit.index + 1} in unused_units, or say "
+                f'which it prints: separations = {{ {spell_key(unit.ink)} = "..." }}.',
+            )
+    ignored = {_spelling(name) for name in source.ignore}
+    for name, zones in coverage.items():
+        prints = np.mean(zones) > _MOST_MARKS_PCT
+        if prints and name not in names.values() and _spelling(name) not in ignored:
+            yield Mistake(
+                ("prepress",),
+                f"{source.source.name} has ink on {shown(name)}, which no unit in use prints. "
+                "Name it in units, or, if it is not printed in this pass, add "
+                f"ignore = [{shown(name)}].",
+            )
