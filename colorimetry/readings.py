@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from chromaloop.colorimetry.conditions import Declared
 
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,7 @@ def zone_view(view: View) -> Group:
     if view.ok_sheet is not None:
         lines.append(Text(f"Sheet {view.ok_sheet} is the OK sheet."))
     if not scan:
-        return Group(*lines, Text("No scan yet."), *_locks(view))
+        return Group(*lines, Text("No scan yet."), *_locks(view), *map(Text, move_lines(view)))
     table = Table("Ink", "Target", "dE now", "At best", "Zones from 1, keys beneath", box=None)
     for ink in scan.inks:
         keys = "".join(_KEY_HEIGHTS[min(int(key / 12.5), 7)] for key in view.keys_pct[ink.unit])
@@ -83,6 +83,9 @@ def move_lines(view: View) -> list[str]:
             f"{zone + 1}:{view.keys_pct[unit][zone]:g}→{pct:g}" for zone, pct in keys.items()
         )
         for unit, keys in view.proposed_pct.items()
+    ] + [
+        f"{heading}, {view.inks[unit]} sweep: {view.sweeps_pct[unit]:g}→{pct:g}"
+        for unit, pct in view.proposed_sweeps_pct.items()
     ]
 
 
@@ -90,7 +93,7 @@ def _locks(view: View) -> list[Text]:
     return [
         Text(f"{view.inks[unit]} {name_zones(list(locks)).lower()}: locked until released.")
         for unit, locks in view.locks.items()
-    ]
+    ] + [Text(f"{view.inks[unit]} sweep: locked until released.") for unit in view.locked_sweeps]
 
 
 def _zones(ink: InkReport, view: View) -> Text:

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.waste.protocol import Job, MakeController, Scan, Truth
+from benchmarks.waste.protocol import Controller, Job, MakeController, Presetter, Scan, Truth
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.simulators.press.build import Build
 from chromaloop.simulators.press.builtin_inks import builtin_inks
@@ -29,6 +29,7 @@ TUNING_SEEDS = tuple(range(1, 25))
 MAX_STEP_PCT = 15.0
 
 _ZONES = 32
+_CHANGEOVER_S = 10  # for keys and sweep to travel
 _FOGRA51 = {"K": (16, 0, 0), "C": (56, -35, -53), "M": (48, 75, -5), "Y": (89, -4, 92)}
 
 MEASURES = {
@@ -108,21 +109,28 @@ def set_up(
 ) -> tuple[SimulatedPress, Job]:
     """The seed draws the press, the ink batch, the form and the mistakes in the keys."""
     inks = builtin_inks(tuple(_FOGRA51), seed=seed)
-    aim_lab = np.array(list(_FOGRA51.values()), dtype=float)
-    best_film = np.array([ink.best_film_um(aim) for ink, aim in zip(inks, aim_lab, strict=True)])
     press = SimulatedPress(inks, np.zeros((len(inks), _ZONES)), seed=seed, build=build)
-    coverage = mount_printable_form(press, best_film, seed)
+    return press, mount_job(press, seed, start_film)
 
+
+def mount_job(
+    press: SimulatedPress, seed: int, start_film: StartFilm = "keys", coverage: Floats | None = None
+) -> Job:
+    aim_lab = np.array(list(_FOGRA51.values()), dtype=float)
+    best_film = np.array([i.best_film_um(aim) for i, aim in zip(press.inks, aim_lab, strict=True)])
+    if coverage is None:
+        coverage = mount_printable_form(press, best_film, seed)
+    press.mount_plates(coverage)
     press.start_badly(best_film, np.random.default_rng([seed, 6]))
     keys, sweep = press.ducts.setpoints_pct.round(1), press.ducts.sweep_pct.copy()
     if start_film == "other-job":
-        press.mount_plates(random_coverage_pct(len(inks), _ZONES, seed + 500))
+        press.mount_plates(random_coverage_pct(press.units, press.zones, seed + 500))
         press.make_ready(best_film)
         press.mount_plates(coverage)
         press.ducts.place(keys, sweep)
-    truth = Truth(press.inks, best_film)
-    return press, Job(
-        tuple(_FOGRA51), "FOGRA51", aim_lab, coverage, keys, sweep, MAX_STEP_PCT, truth
+    truth, inks = Truth(press.inks, best_film), tuple(_FOGRA51)
+    return Job(
+        inks, "FOGRA51", aim_lab, coverage, keys, sweep, MAX_STEP_PCT, truth, press.impression
     )
 
 
@@ -133,21 +141,33 @@ def run(
     start_film: StartFilm = "keys",
     build: Build | None = None,
 ) -> Outcome:
-    """Every controller meets the same drift, sheet noise and scanner noise for a seed."""
     press, job = set_up(seed, start_film, build)
+    return play(make_controller(job), press, job, scenario, seed)
+
+
+def play(
+    controller: Controller, press: SimulatedPress, job: Job, scenario: Scenario, seed: int
+) -> Outcome:
+    """Every controller meets the same drift, sheet noise and scanner noise for a seed."""
     scanner, bar = Scanner(press.inks, seed=seed), colour_bar(job.inks, press.zones)
-    controller = make_controller(job)
-    keys, piles = [job.start_keys_pct], []
-    late = scenario.arrives_after
-    for now in range(scenario.scan_every + late, scenario.sheets, scenario.scan_every):
+    keys, piles, ducts = [job.start_keys_pct], [], press.ducts
+    presetter = controller if isinstance(controller, Presetter) else None
+    if presetter:
+        keys = [presetter.begin()]
+        ducts.setpoints_pct[:], ducts.sweep_setpoints_pct[:] = keys[0], presetter.sweep_pct
+        ducts.move(_CHANGEOVER_S)
+    late, end = scenario.arrives_after, job.impression + scenario.sheets
+    for now in range(job.impression + scenario.scan_every + late, end, scenario.scan_every):
         piles.append(press.print_sheets(now - press.impression))
-        sheet = piles[-1][-1 - late]
-        scan = Scan(scanner.read(sheet, bar), bar, sheet.impression, now, keys[-1].copy())
+        sheet, stopped = piles[-1][-1 - late], bool(scenario.stop_s)
+        scan = Scan(scanner.read(sheet, bar), bar, sheet.impression, now, keys[-1].copy(), stopped)
         keys.append(_limited(controller.correct(scan), keys[-1]))
-        press.ducts.setpoints_pct[:] = keys[-1]
-        if scenario.stop_s:
+        ducts.setpoints_pct[:] = keys[-1]
+        if presetter:
+            ducts.sweep_setpoints_pct[:] = presetter.sweep_pct
+        if stopped:
             press.wait(scenario.stop_s)
-    piles.append(press.print_sheets(scenario.sheets - press.impression))
+    piles.append(press.print_sheets(end - press.impression))
     film = np.concatenate([pile.film_um for pile in piles])
     trend = np.concatenate([pile.trend_um for pile in piles])
     return Outcome(job, press, film, trend, np.array(keys))

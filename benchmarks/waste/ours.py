@@ -1,23 +1,66 @@
-"""The station's own decisions, guard and ONNX targets included, without the wires."""
+"""The station's own decisions, guard, ONNX targets and learning included, without the wires."""
 
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
 
 from benchmarks.waste.protocol import Job, Scan
 from chromaloop.colorimetry.readings import Floats
+from chromaloop.config.presets import Presets
 from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.config.station import Limits
-from chromaloop.drivers.machines.contract import PressStatus
+from chromaloop.drivers.machines.contract import PressState, PressStatus
 from chromaloop.firmware_bridge.press.control import PressControl
-from chromaloop.firmware_bridge.press.records import Decision, Scanned, Seen, Started
+from chromaloop.firmware_bridge.press.learning.briefing import LAWS_FILE, Knowledge, Laws, briefing
+from chromaloop.firmware_bridge.press.learning.lessons import Taught, merged
+from chromaloop.firmware_bridge.press.learning.trial import try_learning
+from chromaloop.firmware_bridge.press.records import (
+    Command,
+    Decision,
+    Due,
+    Event,
+    Lesson,
+    Scanned,
+    Seen,
+    Started,
+)
 from chromaloop.inference.ink.runtime import InkLaw
+from chromaloop.inference.preset.runtime import PresetForest
 
 _law = cache(InkLaw)
 
 
+@dataclass
+class Memory:
+    """What a station's journal and models hold."""
+
+    presets: Presets
+    jobs: list[Taught] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    @property
+    def knowledge(self) -> Knowledge:
+        if not self.files:
+            return Knowledge()
+        laws = Laws.model_validate_json(self.files[LAWS_FILE])
+        forests = [PresetForest.from_bytes(self.files[name]) for name in laws.forests]
+        return Knowledge(laws, *forests)
+
+    def learn_from(self, ours: "Chromaloop") -> str:
+        from chromaloop.inference.preset.training import train_preset_forest
+
+        if lesson := merged(reversed(ours.lessons)):
+            self.jobs.append(Taught(len(self.jobs) + 1, ours.control.setup, lesson))
+        trial = try_learning(self.jobs, self.knowledge, self.presets, train_preset_forest)
+        self.files |= trial.files
+        return trial.report
+
+
 class Chromaloop:
-    def __init__(self, job: Job, knows_coverage: bool = True) -> None:
+    """With a `memory`, it starts from a preset."""
+
+    def __init__(self, job: Job, knows_coverage: bool = True, memory: Memory | None = None) -> None:
         units = tuple(
             UnitSetup(
                 index=index,
@@ -29,29 +72,54 @@ class Chromaloop:
         )
         limits = Limits(max_step_pct=job.max_step_pct)
         setup = PressSetup(units=units, zones=job.coverage_pct.shape[1], limits=limits)
-        start = Started(setup=setup, mode="auto")
-        self.control = PressControl(start, _seen(0, job.start_keys_pct), _law(), None)
+        self._keys_pct, self.sweep_pct = job.start_keys_pct.copy(), job.sweep_pct.copy()
+        self._impression, self._memory = job.impression, memory
+        self._state: PressState = "printing"
+        self.control = PressControl(Started(setup=setup, mode="auto"), self._seen(), _law(), None)
         self.decisions: list[Decision] = []
+        self.lessons: list[Lesson] = []
+
+    def begin(self) -> Floats:
+        if memory := self._memory:
+            setup = self.control.setup
+            self.control.handle(briefing(setup, memory.presets, memory.knowledge, memory.jobs))
+            self._act_on(Command(action="preset"))
+            while self.control.is_move_due:
+                self._act_on(Due())
+        return self._keys_pct.copy()
 
     def correct(self, scan: Scan) -> Floats:
-        self.control.handle(_seen(scan.impression_now, scan.keys_pct))
+        self._keys_pct, self._impression = scan.keys_pct.copy(), scan.impression_now
+        self._state = "stopped" if scan.stopped else "printing"
+        self.control.handle(self._seen())
         scanned = Scanned(
             source="scan",
             impression=scan.impression,
             wavelengths_nm=scan.spectra.wavelengths_nm,
             reflectance=scan.spectra.reflectance,
         )
-        decision = self.control.handle(scanned)
+        self.decisions.append(self._act_on(scanned))
+        if lesson := self.control.lesson():
+            self.lessons.append(lesson)
+        if scan.stopped:
+            self._state = "printing"
+            self.control.handle(self._seen())
+        return self._keys_pct.copy()
+
+    def _act_on(self, event: Event) -> Decision:
+        decision = self.control.handle(event)
         assert decision
-        self.decisions.append(decision)
-        keys = scan.keys_pct.copy()
         if decision.outcome == "sent":
             for unit, by_zone in decision.keys_pct.items():
-                keys[unit, list(by_zone)] = list(by_zone.values())
-            self.control.handle(_seen(scan.impression_now, keys))
-        return keys
+                self._keys_pct[unit, list(by_zone)] = list(by_zone.values())
+            self.sweep_pct[list(decision.sweeps_pct)] = list(decision.sweeps_pct.values())
+            self.control.handle(self._seen())
+        return decision
 
-
-def _seen(impression: int, keys_pct: Floats) -> Seen:
-    status = PressStatus("printing", True, impression, 12_000, *np.shape(keys_pct), None)
-    return Seen(status=status, setpoints_pct=dict(enumerate(keys_pct.tolist())))
+    def _seen(self) -> Seen:
+        size = np.shape(self._keys_pct)
+        return Seen(
+            status=PressStatus(self._state, True, self._impression, 12_000, *size, None),
+            setpoints_pct=dict(enumerate(self._keys_pct.tolist())),
+            sweeps_pct=dict(enumerate(self.sweep_pct.tolist())),
+        )

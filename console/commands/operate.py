@@ -66,6 +66,11 @@ def release(
     _command(station, as_json, action="release", ink=ink, zones=_from_zero(zones))
 
 
+def preset(station: StationFile, as_json: JsonFlag = False) -> None:
+    """Set the keys and sweeps for the job's form. In advise mode, `status` only shows them."""
+    _command(station, as_json, action="preset")
+
+
 def reject(
     station: StationFile,
     proposal: Annotated[
@@ -167,12 +172,14 @@ def _command(station: Path, as_json: bool, **fields: object) -> None:
     reply = ask(station, Command.model_validate(fields))
     decision = reply.decision
     assert decision
-    result = decision.model_dump(mode="json", exclude={"kind", "inks", "impression", "adjustments"})
+    result = decision.model_dump(
+        mode="json", exclude={"kind", "inks", "impression", "fault", "adjustments"}
+    )
     show_result(decision.reason, result | {"mode": reply.view.mode}, as_json)
     if fields["action"] != "hold":
         for alarm in reply.view.alarms:
             tell(f"! {alarm}")
     if decision.outcome == "refused" or (
-        fields["action"] == "approve" and decision.outcome != "sent"
+        fields["action"] in ("approve", "preset") and decision.outcome not in ("sent", "steady")
     ):
         raise typer.Exit(1)

@@ -32,6 +32,9 @@ class Press(Protocol):
     def key_step_pct(self) -> float:
         """The finest change of a set-point."""
 
+    @property
+    def sweep_step_pct(self) -> float: ...
+
     def open(self) -> str:
         """Connect, or connect again after a `LinkError`, and say where. It writes nothing."""
 
@@ -43,7 +46,13 @@ class Press(Protocol):
 
     def read_positions_pct(self, unit: int) -> Floats: ...
 
-    def read_sweep_pct(self, unit: int) -> float: ...
+    def read_sweep_setpoint_pct(self, unit: int) -> float:
+        """0 if the press has none to offer."""
+
+    def read_sweep_position_pct(self, unit: int) -> float: ...
+
+    def write_sweep_pct(self, unit: int, sweep_pct: float) -> None:
+        """Once, with no retry."""
 
     def write_setpoints_pct(self, unit: int, by_zone: Mapping[int, float]) -> None:
         """Send absolute set-points to these zones and no others, once, with no retry."""

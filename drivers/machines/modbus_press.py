@@ -31,6 +31,10 @@ class ModbusPress:
     def key_step_pct(self) -> float:
         return self._map.key_step_pct
 
+    @property
+    def sweep_step_pct(self) -> float:
+        return self._map.sweep_step_pct
+
     def open(self) -> str:
         self._link.open()
         return self._link.name
@@ -59,10 +63,18 @@ class ModbusPress:
     def read_positions_pct(self, unit: int) -> Floats:
         return self._read_keys_pct(self._map.key_position, unit)
 
-    def read_sweep_pct(self, unit: int) -> float:
+    def read_sweep_setpoint_pct(self, unit: int) -> float:
+        return self._read_sweep_pct(self._map.sweep_setpoint, unit)
+
+    def read_sweep_position_pct(self, unit: int) -> float:
+        return self._read_sweep_pct(self._map.sweep_position, unit)
+
+    def write_sweep_pct(self, unit: int, sweep_pct: float) -> None:
         self._require(unit)
-        address = self._map.sweep_address(self._map.sweep_position, unit)
-        return self._link.read([address])[address] / (1 / self._map.sweep_step_pct)
+        counts = round(sweep_pct / self.sweep_step_pct) if 0 <= sweep_pct <= 100 else -1
+        if not 0 <= counts <= MAX_WORD:
+            raise ValueError(f"cannot set the sweep to {sweep_pct} %")
+        self._link.write({self._map.sweep_address(self._map.sweep_setpoint, unit): counts})
 
     def write_setpoints_pct(self, unit: int, by_zone: Mapping[int, float]) -> None:
         self._require(unit)
@@ -95,6 +107,11 @@ class ModbusPress:
         words = self._link.read(addresses)
         counts_per_pct = 1 / self.key_step_pct  # 3 / 10 is 0.3, where 3 * 0.1 is not
         return np.array([words[address] / counts_per_pct for address in addresses])
+
+    def _read_sweep_pct(self, first: int, unit: int) -> float:
+        self._require(unit)
+        address = self._map.sweep_address(first, unit)
+        return self._link.read([address])[address] / (1 / self.sweep_step_pct)
 
     def _prediction_words(self, unit: int, prediction: Prediction) -> dict[int, int]:
         """Nothing if a register cannot hold its value: a clipped one would be untrue."""

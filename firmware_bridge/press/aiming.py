@@ -1,5 +1,6 @@
 """From the job's targets to the operator's: nudges, the OK sheet, and dry-back."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -57,6 +58,9 @@ class Aiming:
             filled[index] = np.interp(zones, zones[read], by_zone[read]).round(4).tolist()
             scanned[index] = as_listed(self._wet[number][index])
         self._change(ok_sheet=OkSheet(number=number, density=filled, scanned=scanned), nudges={})
+
+    def lock_sweeps(self, units: Iterable[int]) -> None:
+        self._change(locked_sweeps=tuple(sorted(units)))
 
     def clear_ok(self) -> None:
         self._change(ok_sheet=None, nudges={})

@@ -2,16 +2,32 @@
 all feed it the same events.
 """
 
+from chromaloop.firmware_bridge.press import on_forecast
 from chromaloop.firmware_bridge.press.on_command import obey
 from chromaloop.firmware_bridge.press.on_press import see, suffer
 from chromaloop.firmware_bridge.press.on_scan import take_scan
-from chromaloop.firmware_bridge.press.records import Command, Decision, Event, Fault, Scanned, Seen
+from chromaloop.firmware_bridge.press.records import (
+    Briefed,
+    Command,
+    Decision,
+    Due,
+    Event,
+    Fault,
+    Lesson,
+    Scanned,
+    Seen,
+)
 from chromaloop.firmware_bridge.press.state import State
+from chromaloop.firmware_bridge.press.verdict import lesson
+
+_LESSON_INTERVAL_SHEETS = 70
 
 
 class PressControl(State):
+    _taught_at = 0
+
     def handle(self, event: Event) -> Decision | None:
-        """After the outcome "sent", the caller writes `keys_pct` and reports what it reads back."""
+        """After the outcome "sent", the caller writes the move and reports what it reads back."""
         match event:
             case Seen():
                 return see(self, event)
@@ -21,3 +37,36 @@ class PressControl(State):
                 return obey(self, event)
             case Fault():
                 return suffer(self, event)
+            case Due():
+                return on_forecast.make_due_move(self)
+            case Briefed():
+                on_forecast.brief(self, event)
+                return None
+
+    @property
+    def is_move_due(self) -> bool:
+        """If so, the caller hands in a `Due`."""
+        return on_forecast.is_move_due(self)
+
+    @property
+    def is_under_way(self) -> bool:
+        """From the first scan or preset, the job keeps the models that it has."""
+        return self.last_scan is not None or any(unit.estimator for unit in self.units.values())
+
+    def lesson(self) -> Lesson | None:
+        """From the scan that has just counted, if one is due."""
+        sheet = self.clock.last_scan
+        if sheet is None or self.engagement.latched or not self.last_scan_is_latest:
+            return None
+        if abs(sheet - self._taught_at) < _LESSON_INTERVAL_SHEETS:
+            return None
+        taught = {i: lesson(self.units[i], sheet, each) for i, each in self.job_targets.items()}
+        if not (units := {index: each for index, each in taught.items() if each}):
+            return None
+        self._taught_at = sheet
+        return Lesson(
+            sheets_per_hour=self.sheets_per_hour,
+            scan_interval=self.clock.scan_interval,
+            scan_age=self.status.impression - sheet,
+            units=units,
+        )

@@ -4,25 +4,27 @@ Densities here are above paper, and NaN where a zone was not measured.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from chromaloop.colorimetry.readings import Floats
+from chromaloop.colorimetry.readings import Floats, Mask
 from chromaloop.firmware_bridge.press.first_guess import (
     PRIOR,
     THINNEST_FILM,
+    Belief,
     assume_near_rest,
     first_guess,
 )
 from chromaloop.firmware_bridge.press.ink_train import Constant, InkTrain, Layout, Stretch
 from chromaloop.firmware_bridge.press.key_history import LATE_SHEETS, KeyHistory
-from chromaloop.firmware_bridge.press.patches import Mask
 
 # A zone's noise is learnt: from this first guess, worth so many readings, and within this range.
 _NOISE_DENSITY, _NOISE_READINGS, _NOISE_RANGE = 0.015, 24, (0.009, 0.04)
 _NOISE_MEMORY_READINGS = 400
 _SHEET_NOISE_DENSITY = 0.007  # common to a unit's zones
+_SURGE_SIGMA = 0.04
+_CHANGE_SIGMAS = 2.5
 _FAR_FILM_DOUBT = 0.67  # the power law holds only near the target
 # Variances gained per sheet. Water and warmth change the film at once, and for good.
 _UNIT_DRIFT, _ZONE_DRIFT = 3.7e-6, 1e-7
@@ -48,33 +50,41 @@ class _Comparison(NamedTuple):
 
 class Estimator:
     def __init__(
-        self,
+        self, history: KeyHistory, belief: Belief, impression: int, reference_density: float
+    ) -> None:
+        """`reference_density` is that of film 1."""
+        self._history, self._belief, self._impression = history, belief, impression
+        self.reference_density = reference_density
+        self._at = Layout(len(belief.form.coverage))
+        self.noise_density, self._noise_readings = _NOISE_DENSITY, _NOISE_READINGS
+        self._doubt = np.zeros_like(self.film)  # +1 or -1 where a reading awaits confirmation
+        self._surge_left = 0.0
+        self._prior = self._constants()
+        self.train = InkTrain(belief.state, belief.form)
+        self.scans = 0
+
+    @classmethod
+    def from_scan(
+        cls,
         history: KeyHistory,
         coverage: Floats | None,
         impression: int,
         density: Floats,
         reference_density: float,
-    ) -> None:
-        """`reference_density` is that of film 1."""
-        self._history, self._impression = history, impression
-        self._reference_density = reference_density
-        self._at = Layout(len(density))
-        self.noise_density, self._noise_readings = _NOISE_DENSITY, _NOISE_READINGS
-        self._doubt = _stands_out(
-            density, _FIRST_ODD_DENSITY
-        )  # +1 or -1 where a reading awaits confirmation
-        believed = np.isfinite(density) & ~self.doubted
-        zones = np.arange(len(density))
-        ratio = np.maximum(
-            np.interp(zones, zones[believed], density[believed]) / reference_density, 0.1
-        )
-        film = ratio ** np.exp(-PRIOR[Constant.LOG_EXPONENT][0])
+    ) -> Self:
+        """For a unit of which nothing is known."""
+        doubt = _stands_out(density, _FIRST_ODD_DENSITY)
+        believed, zones = np.isfinite(density) & (doubt == 0), np.arange(len(density))
+        ratio = np.interp(zones, zones[believed], density[believed]) / reference_density
+        film = np.maximum(ratio, 0.1) ** np.exp(-PRIOR[Constant.LOG_EXPONENT][0])
         setting = history.at(impression - PRIOR[Constant.DELAY][0])
-        self._belief = first_guess(film, setting, coverage)
-        self.train = InkTrain(self._belief.state, self._belief.coverage)
+        belief = first_guess(film, setting, coverage)
+        self = cls(history, belief, impression, reference_density)
+        self._doubt, self.scans = doubt, 1
         self._absorb(self._compare(density, believed, first=True))
-        assume_near_rest(self._belief, setting)
-        self.train = InkTrain(self._belief.state, self._belief.coverage)
+        assume_near_rest(belief, setting)
+        self.train = InkTrain(belief.state, belief.form)
+        return self
 
     @property
     def film(self) -> Floats:
@@ -83,14 +93,17 @@ class Estimator:
 
     @property
     def density(self) -> Floats:
-        return self._reference_density * self.film**self.train.exponent
+        return self.density_of(self.film * (1 + self.train.surge * self._surge_left))
+
+    def density_of(self, film: Floats) -> Floats:
+        return self.reference_density * np.maximum(film, THINNEST_FILM) ** self.train.exponent
 
     @property
     def doubted(self) -> Mask:
         return np.asarray(self._doubt != 0)
 
     def film_for(self, density: _Density) -> _Density:
-        film: _Density = np.maximum(density / self._reference_density, 0.1) ** (
+        film: _Density = np.maximum(density / self.reference_density, 0.1) ** (
             1 / self.train.exponent
         )
         return film
@@ -98,14 +111,47 @@ class Estimator:
     def forecast(self, impression: float) -> Floats:
         return self.train.advance(self.film, self._stretches_until(impression))
 
-    def update(self, impression: int, density: Floats) -> None:
-        self._advance(impression)
-        measured = np.isfinite(density)
+    def known(self, constant: Constant) -> tuple[float, float]:
+        """Its mean and standard deviation."""
+        return self._belief.state[constant], self._belief.covariance[constant, constant] ** 0.5
+
+    def evidence(self) -> dict[str, tuple[float, float]]:
+        """What the scans alone say of each constant: its precision, and that times its mean."""
+        gained = (self._constants() - self._prior).T.round(3).tolist()
+        return {each.name.lower(): tuple(gained[each]) for each in Constant if gained[each][0] > 0}
+
+    def _constants(self) -> Floats:
+        precision = 1 / self._belief.covariance.diagonal()[: len(Constant)]
+        return np.array([precision, precision * self._belief.state[: len(Constant)]])
+
+    def update(self, impression: int, density: Floats, surge_left: float = 0.0) -> None:
+        """`surge_left` is 1 on the first sheet after a stop, and fades."""
+        self._advance(max(impression, self._impression))
+        measured, self._surge_left = np.isfinite(density), surge_left
+        if not self.scans:
+            self._allow_for_change(density)
+        self.scans += 1
         seen = self._compare(density, measured)
         if self._weigh_surprises(seen, density):
             seen = self._compare(density, measured & ~self.doubted)
         self._learn_noise(self._absorb(seen))
         self._history.forget_before(impression - self._belief.highest[Constant.DELAY] - LATE_SHEETS)
+
+    def _allow_for_change(self, density: Floats) -> None:
+        """A first scan far from the forecast means that the press is not as it was learnt."""
+        at, covariance = self._at, self._belief.covariance
+        believed = np.isfinite(density) & (_stands_out(density, _FIRST_ODD_DENSITY) == 0)
+        seen, film = self._compare(density, believed), self.film
+        common = seen.gap.mean()
+        if common**2 > _CHANGE_SIGMAS**2 * seen.gap_covariance.mean():
+            covariance[at.film, at.film] += common**2
+            covariance[Constant.LOG_GAIN, Constant.LOG_GAIN] += (common / film.mean()) ** 2
+            covariance[at.film, Constant.LOG_GAIN] += 0.7 * common**2 / film.mean()
+            covariance[Constant.LOG_GAIN, at.film] = covariance[at.film, Constant.LOG_GAIN]
+        expected = seen.gap_covariance.diagonal().mean() - seen.gap_covariance.mean()
+        if (ragged := seen.gap.var()) > _CHANGE_SIGMAS * expected:
+            for each in (at.film, at.log_demand):
+                covariance[each, each] += np.eye(len(film)) * ragged
 
     def _stretches_until(self, impression: float) -> Iterator[Stretch]:
         delay = self.train.delay
@@ -166,16 +212,21 @@ class Estimator:
     def _compare(self, density: Floats, measured: Mask, *, first: bool = False) -> _Comparison:
         film, exponent = self.film[measured], self.train.exponent
         seen = self.film_for(density[measured])
-        per_density = film ** (1 - exponent) / (exponent * self._reference_density)
+        per_density = film ** (1 - exponent) / (exponent * self.reference_density)
         noise = _SHEET_NOISE_DENSITY**2 * np.outer(per_density, per_density)
         far_off = _FAR_FILM_DOUBT * seen * np.log(seen) ** 2
         noise += np.diag((self.noise_density * per_density) ** 2)
+        # Each stop has a surge of its own.
+        surge = film * self._surge_left
+        noise += _SURGE_SIGMA**2 * np.outer(surge, surge)
         # A reading depends on its zone's film and on the exponent, which no first scan can show.
-        rows = self._at.film.start + np.flatnonzero(measured)
-        by_exponent, covariance = film * np.log(film) * (not first), self._belief.covariance
-        shared = covariance[rows] + np.outer(by_exponent, covariance[Constant.LOG_EXPONENT])
-        expected = shared[:, rows] + np.outer(shared[:, Constant.LOG_EXPONENT], by_exponent)
-        return _Comparison(seen - film, expected + noise, far_off, shared)
+        rows, covariance = self._at.film.start + np.flatnonzero(measured), self._belief.covariance
+        others = [Constant.LOG_EXPONENT, Constant.SURGE]
+        by_others = np.column_stack([film * np.log(film) * (not first), surge])
+        shared = covariance[rows] + by_others @ covariance[others]
+        expected = shared[:, rows] + shared[:, others] @ by_others.T
+        gap = seen - film - self.train.surge * surge
+        return _Comparison(gap, expected + noise, far_off, shared)
 
     def _absorb(self, seen: _Comparison) -> Floats:
         """Returns the gaps, scaled to be standard normal if all is as assumed."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
-from chromaloop.firmware_bridge.press.ink_train import Constant, InkTrain, KeySetting, Layout
+from chromaloop.firmware_bridge.press.ink_train import Constant, Form, InkTrain, KeySetting, Layout
 
 # Mean and standard deviation over sheet-fed presses. The gain's mean comes from the first scan.
 PRIOR = {
@@ -17,6 +17,16 @@ PRIOR = {
     Constant.SPILL: (0.4, 0.1),
     Constant.DELAY: (17.0, 7.0),
     Constant.BACKLASH_PCT: (1.05, 0.45),
+    Constant.SWEEP_POWER: (1.0, 0.12),
+    Constant.SPEED_POWER: (-0.08, 0.12),
+    Constant.SURGE: (0.03, 0.04),
+    Constant.START_SHARE: (0.7, 0.35),
+}
+RANGES = {
+    Constant.SPILL: (0, 0.62),  # any more, and opening a key would favour its neighbours
+    Constant.DELAY: (0, 80),
+    Constant.BACKLASH_PCT: (0, 3),
+    Constant.START_SHARE: (0, 1.3),
 }
 THINNEST_FILM = 0.02
 
@@ -34,15 +44,26 @@ _NOT_SHOWN_AT_REST = [Constant.LOG_SMEAR, Constant.SPILL, Constant.LOG_EXPONENT]
 class Belief:
     """A state vector (see `Layout`), its covariance, and the range that it must stay in."""
 
-    coverage: Floats
+    form: Form
     state: Floats
     covariance: Floats
-    lowest: Floats
-    highest: Floats
+
+    def __post_init__(self) -> None:
+        at = Layout(len(self.form.coverage))
+        self.lowest, self.highest = np.empty((2, at.size))
+        for constant, (_, sigma) in PRIOR.items():
+            self.lowest[constant] = self.state[constant] - 4 * sigma
+            self.highest[constant] = self.state[constant] + 4 * sigma
+        for constant, bounds in RANGES.items():
+            self.lowest[constant], self.highest[constant] = bounds
+        zero = self.state[at.key_zero]
+        self.lowest[at.key_zero], self.highest[at.key_zero] = zero - 15, zero + 15
+        self.lowest[at.film], self.highest[at.film] = THINNEST_FILM, 20
+        self.lowest[at.log_demand], self.highest[at.log_demand] = -2, 2
 
     def shift(self, change: Floats) -> InkTrain:
         self.state = np.clip(self.state + change, self.lowest, self.highest)
-        return InkTrain(self.state, self.coverage)
+        return InkTrain(self.state, self.form)
 
 
 def first_guess(film: Floats, setting: KeySetting, coverage: Floats | None) -> Belief:
@@ -55,33 +76,25 @@ def first_guess(film: Floats, setting: KeySetting, coverage: Floats | None) -> B
     sigma[at.log_demand], sigma[at.key_zero] = _DEMAND_SIGMA, _KEY_ZERO_SIGMA_PCT
     if coverage is None:
         # A zone that takes a wide key for its film has much coverage.
-        demand = InkTrain(state, np.full(zones, _USUAL_COVERAGE)).steady_film(setting) / film + 1e-3
+        usual = Form(np.full(zones, _USUAL_COVERAGE), setting.pace)
+        demand = InkTrain(state, usual).steady_film(setting) / film + 1e-3
         backflow = np.exp(state[Constant.LOG_BACKFLOW])
         coverage = np.clip(demand / demand.mean() * (_USUAL_COVERAGE + backflow) - backflow, 0, 1)
         sigma[at.log_demand] = _GUESSED_DEMAND_SIGMA
         sigma[Constant.LOG_STORAGE] = _GUESSED_STORAGE_SIGMA
-    at_unit_gain = np.maximum(InkTrain(state, coverage).steady_film(setting), 1.0)
+    form = Form(coverage, setting.pace)
+    at_unit_gain = np.maximum(InkTrain(state, form).steady_film(setting), 1.0)
     state[Constant.LOG_GAIN] = np.log(np.median(film / at_unit_gain))
 
     covariance = np.diag(sigma**2)
     covariance[at.film, at.film] += _UNIT_FILM_SIGMA**2
     covariance[at.key_zero, at.key_zero] += _UNIT_KEY_ZERO_SIGMA_PCT**2
-    lowest, highest = state - 4 * sigma, state + 4 * sigma
-    for where, bounds in (
-        (at.film, (THINNEST_FILM, 20)),
-        (at.log_demand, (-2, 2)),
-        (at.key_zero, (-15, 15)),
-        (Constant.SPILL, (0, 0.62)),  # any more, and opening a key would favour its neighbours
-        (Constant.DELAY, (0, 80)),
-        (Constant.BACKLASH_PCT, (0, 3)),
-    ):
-        lowest[where], highest[where] = bounds
-    return Belief(coverage, state, covariance, lowest, highest)
+    return Belief(form, state, covariance)
 
 
 def assume_near_rest(belief: Belief, setting: KeySetting) -> None:
     """Take the first film as roughly what these keys lead to. That ties gain, zeros and demand."""
-    at = Layout(len(belief.coverage))
+    at = Layout(len(belief.form.coverage))
     prior, covariance = belief.state, belief.covariance
     off = np.log(prior[at.film])
     unrest = np.diag(_UNREST_SIGMA**2 + (_UNREST_SHARE * (off - off.mean())) ** 2)
@@ -89,7 +102,7 @@ def assume_near_rest(belief: Belief, setting: KeySetting) -> None:
     # Ragged keys under a smooth film would pass for wide spread, when key zeros explain them too.
     free = np.ones(at.size)
     free[_NOT_SHOWN_AT_REST] = 0
-    train = InkTrain(prior, belief.coverage)
+    train = InkTrain(prior, belief.form)
     for _ in range(4):
         film = belief.state[at.film]
         steady = np.maximum(train.steady_film(setting), THINNEST_FILM)

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chromaloop.colorimetry.readings import Floats
+from chromaloop.colorimetry.readings import Floats, Mask
 from chromaloop.config.station import Limits
 from chromaloop.drivers.machines.contract import PressStatus
-from chromaloop.firmware_bridge.press.patches import Mask
 
 _ROUNDING_PCT = 1e-6
 
@@ -55,6 +54,27 @@ class KeyWindow:
         outside[:-1] |= apart
         outside[1:] |= apart
         return outside
+
+    def nearest(self, wanted_pct: Floats, step_pct: float) -> Floats:
+        """In whole steps and inside the window. Keys that would end too far apart stay."""
+        keys = self.keys_pct
+        steps = np.clip(
+            np.round((wanted_pct - keys) / step_pct),
+            np.ceil((self.lowest_pct - keys) / step_pct - 1e-9),
+            np.floor((self.highest_pct - keys) / step_pct + 1e-9),
+        )
+        allowed = np.where(steps == 0, keys, (keys + steps * step_pct).round(6))
+        while (barred := self.violations(allowed) & (allowed != keys)).any():
+            allowed = np.where(barred, keys, allowed)
+        return allowed
+
+
+def sweep_window(sweep_pct: float, adopted_pct: float, limits: Limits) -> KeyWindow:
+    """The sweep is bound as one more key, in a range of its own."""
+    ends = {"min_key_pct": limits.min_sweep_pct, "max_key_pct": limits.max_sweep_pct}
+    now, adopted = np.array([[sweep_pct], [adopted_pct]])
+    fixed = np.array([not limits.move_sweep])
+    return KeyWindow.around(now, adopted, fixed, limits.model_copy(update=ends))
 
 
 def press_refusal(status: PressStatus) -> str | None:

@@ -2,17 +2,20 @@
 
 Per sheet, for the film f of every zone (1 is about right):
 
-    storage * df = gain * spill(opening, `delay` sheets ago) - demand * f + smear * curvature(f)
+    storage * df = gain * spill(drive * opening, `delay` sheets ago) - demand * f + smear * curve(f)
 
-A zone's demand is its coverage plus back-flow, so light zones are both slow and touchy.
+A zone's demand is its coverage plus back-flow, so light zones are both slow and touchy. The drive
+is what sweep and speed do to every key's ink.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from chromaloop.colorimetry.readings import Floats
 
@@ -28,6 +31,25 @@ class Constant(IntEnum):
     SPILL = 5  # the share of a key's ink that lands in other zones
     DELAY = 6
     BACKLASH_PCT = 7
+    SWEEP_POWER = 8  # the drive grows as sweep and speed to these powers
+    SPEED_POWER = 9
+    SURGE = 10  # the share by which the first sheet after a stop prints thicker
+    START_SHARE = 11  # how far a new job's first film has followed the keys that were found
+
+
+POWERS = slice(Constant.SWEEP_POWER, Constant.SPEED_POWER + 1)
+USUAL_SWEEP_PCT, USUAL_SHEETS_PER_HOUR = 50.0, 12_000
+
+
+def pace_of(sweep_pct: float | None, sheets_per_hour: float | None) -> Floats:
+    """Sweep and speed as logarithms, which are 0 where usual or unknown."""
+    sweep, speed = sweep_pct or USUAL_SWEEP_PCT, sheets_per_hour or USUAL_SHEETS_PER_HOUR
+    return np.log([sweep / USUAL_SWEEP_PCT, speed / USUAL_SHEETS_PER_HOUR])
+
+
+def surge_fade(sheets: ArrayLike) -> Floats:
+    """What is left of a restart's surge. Water comes back faster than any key can act."""
+    return np.asarray(np.exp(np.divide(sheets, -22)))
 
 
 class Layout:
@@ -45,6 +67,16 @@ class Layout:
 class KeySetting:
     keys_pct: Floats
     slack: Floats  # +1 where the last move opened the key and took up its backlash, -1 if it closed
+    pace: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """What is taken as given for a job."""
+
+    coverage: Floats  # from 0 to 1
+    pace: Floats  # at which the drive is 1
+    key_gain: Floats | float = 1.0
 
 
 Stretch = tuple[KeySetting, float]  # held for so many sheets
@@ -72,8 +104,10 @@ def _curvature(zones: int) -> Floats:
 class InkTrain:
     """The equation above, with the constants of one state vector."""
 
-    def __init__(self, state: Floats, coverage: Floats) -> None:
-        zones = len(coverage)
+    def __init__(self, state: Floats, form: Form) -> None:
+        zones = len(form.coverage)
+        self._pace, self._powers = form.pace, state[POWERS].copy()
+        self.surge = float(state[Constant.SURGE])
         self._at = Layout(zones)
         gain, storage, backflow, smear, exponent = np.exp(state[: Constant.SPILL])
         self.exponent = float(exponent)
@@ -83,18 +117,22 @@ class InkTrain:
 
         per_sheet = np.exp(state[self._at.log_demand]) / storage
         self._backflow = backflow * per_sheet
-        self._demand = coverage * per_sheet + self._backflow
+        self._demand = form.coverage * per_sheet + self._backflow
         self._smear = smear / storage * _curvature(zones)
-        self._spill = gain / storage * _spill_change(zones)
-        self._inflow = gain / storage * np.eye(zones) + state[Constant.SPILL] * self._spill
+        by_key = gain / storage * form.key_gain
+        self._spill = _spill_change(zones) * by_key
+        self._inflow = np.eye(zones) * by_key + state[Constant.SPILL] * self._spill
         self._rates, self._modes = np.linalg.eigh(np.diag(self._demand) - self._smear)
         self._modal_response = (self._modes / self._rates).T @ self._inflow
-        # The film that 1 % of each key's opening gives in the end.
+        # The film that 1 % of each key's opening gives in the end, at a drive of 1.
         self.steady_response: Floats = self._modes @ self._modal_response
 
     def lift_pct(self, setting: KeySetting) -> Floats:
         """How far each key stands above the point where it shuts; negative when past it."""
         return setting.keys_pct - self.key_zero_pct - self.backlash_pct / 2 * setting.slack
+
+    def drive(self, pace: Floats) -> float:
+        return math.exp(self._powers @ (pace - self._pace))
 
     def steady_film(self, setting: KeySetting) -> Floats:
         return self.steady_response @ self._opening_pct(setting)
@@ -144,14 +182,15 @@ class InkTrain:
         return np.asarray((self._modes / self._rates) @ (self._modes.T @ flows))
 
     def _opening_pct(self, setting: KeySetting) -> Floats:
-        return np.maximum(self.lift_pct(setting), 0)
+        return np.maximum(self.lift_pct(setting), 0) * self.drive(setting.pace)
 
     def _flows(self, film: Floats, setting: KeySetting) -> Floats:
         """The derivative by the state of the film gained per sheet."""
         opening = self._opening_pct(setting)
-        open_inflow = self._inflow * (opening > 0)
+        open_inflow = self._inflow * ((opening > 0) * self.drive(setting.pace))
         by_state = np.zeros((len(film), self._at.size))
         by_state[:, Constant.LOG_GAIN] = self._inflow @ opening
+        by_state[:, POWERS] = by_state[:, Constant.LOG_GAIN, None] * (setting.pace - self._pace)
         by_state[:, Constant.LOG_BACKFLOW] = -self._backflow * film
         by_state[:, Constant.LOG_SMEAR] = self._smear @ film
         by_state[:, Constant.SPILL] = self._spill @ opening

@@ -1,4 +1,4 @@
-"""Where a unit's keys stood, and when."""
+"""Where a unit's keys and sweep stood, how fast it ran, and when."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -15,19 +15,23 @@ LATE_SHARE, LATE_SHEETS = 0.4, 14
 _SLACK_TRAVEL_PCT = 1.0
 
 
+def moved_to(before: KeySetting, keys_pct: Floats, pace: Floats) -> KeySetting:
+    slack = before.slack + (keys_pct - before.keys_pct) * 2 / _SLACK_TRAVEL_PCT
+    return KeySetting(keys_pct, np.clip(slack, -1, 1), pace)
+
+
 class KeyHistory:
-    def __init__(self, impression: int, keys_pct: Floats) -> None:
+    def __init__(self, impression: int, keys_pct: Floats, pace: Floats) -> None:
         self._impressions = [impression]
-        self._settings = [KeySetting(keys_pct, np.zeros_like(keys_pct))]
+        self._settings = [KeySetting(keys_pct, np.zeros_like(keys_pct), pace)]
 
     @property
     def now(self) -> KeySetting:
         return self._settings[-1]
 
-    def record(self, impression: int, keys_pct: Floats) -> None:
-        slack = self.now.slack + (keys_pct - self.now.keys_pct) * 2 / _SLACK_TRAVEL_PCT
+    def record(self, impression: int, keys_pct: Floats, pace: Floats) -> None:
         self._impressions.append(impression)
-        self._settings.append(KeySetting(keys_pct, np.clip(slack, -1, 1)))
+        self._settings.append(moved_to(self.now, keys_pct, pace))
 
     def at(self, impression: float) -> KeySetting:
         """Before the first record, the keys are taken to have stood where they were found."""
@@ -43,7 +47,8 @@ class KeyHistory:
                 new, old = self.at(since), self.at((since + until) / 2 - LATE_SHEETS)
                 keys_pct = new.keys_pct + LATE_SHARE * (old.keys_pct - new.keys_pct)
                 slack = new.slack + LATE_SHARE * (old.slack - new.slack)
-                yield KeySetting(keys_pct, slack), until - since
+                pace = new.pace + LATE_SHARE * (old.pace - new.pace)
+                yield KeySetting(keys_pct, slack, pace), until - since
 
     def forget_before(self, impression: float) -> None:
         index = self._index(impression)

@@ -1,7 +1,7 @@
 """The live ink loop: devices and operators on one side, `PressControl` on the other."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -16,14 +16,16 @@ from chromaloop.firmware_bridge.mailbox import Mailbox
 from chromaloop.firmware_bridge.press.control import PressControl
 from chromaloop.firmware_bridge.press.jam_watch import JamWatch
 from chromaloop.firmware_bridge.press.job_start import JobStarter, ReadyJob
+from chromaloop.firmware_bridge.press.learning.background import Learner
 from chromaloop.firmware_bridge.press.press_link import PressLink
 from chromaloop.firmware_bridge.press.records import (
     Command,
     Decision,
+    Due,
     Event,
     Fault,
     InkReport,
-    KeysByUnit,
+    Lesson,
     Scanned,
     Seen,
 )
@@ -44,27 +46,46 @@ class PressLoop:
         repeats: int,
         recorder: Recorder,
         jobs: JobStarter,
+        learn_command: Sequence[str],
         on_decision: Callable[[Decision], None],
     ) -> None:
         self._link, self._recorder, self._jobs = link, recorder, jobs
-        self.key_step_pct = control.key_step_pct
+        self.key_step_pct = control.steps.key_pct
         self._tell = on_decision
         self._feed = ScanFeed(instrument, repeats, control.setup, self._post_news, self._post_look)
         self.needs_trigger = self._feed.needs_trigger
         self._mailbox = Mailbox()
         self.stop = self._mailbox.stop
         self._flaps = {"press": FlapCounter(), "instrument": FlapCounter()}
+        self._learner = Learner(learn_command, self._post_learnt) if learn_command else None
         self._begin(control, first)
 
     def _begin(self, control: PressControl, first: Seen) -> None:
         self._control, self.setup = control, control.setup
         self._seen = self._journalled = first
         self._jams = {index: JamWatch(control.setup.zones) for index in control.units}
+        self._sweep_jams: dict[int, JamWatch] = {}
         self._recent = RecentScans()
         # The last writes for a scan move nothing, so they can wait for a lost link.
         self._unwritten_inks: list[InkReport] | None = None
         self._unwritten_sheet: int | None = None
         self._overdue = False
+        self._brief()
+        if self._learner and self._jobs.can_learn:
+            self._learner.begin()
+
+    def _brief(self) -> None:
+        if not self._control.is_under_way:
+            briefed = self._jobs.brief(self.setup, self._note)
+            if briefed != self._control.briefed:
+                self._apply(briefed)
+
+    def _note(self, text: str) -> None:
+        self._tell(Decision(outcome="noted", reason=text))
+
+    def _post_learnt(self, line: str) -> None:
+        self._mailbox.send(self._brief)
+        self._mailbox.send(partial(self._note, line))
 
     def run(self) -> None:
         """Until `stop`. The keys stay where they are."""
@@ -72,6 +93,8 @@ class PressLoop:
         try:
             self._mailbox.serve(self._tick)
         finally:
+            if self._learner:
+                self._learner.stop()
             self._feed.stop()
             self._feed.join(1)
             if self._link.is_open:
@@ -88,9 +111,11 @@ class PressLoop:
         return self._mailbox.ask(lambda: Reply(decision=act(), view=self._view(jobs)))
 
     def _prepare(self, command: Command | None) -> Callable[[], Decision | None]:
-        """Files are read here, so that the loop does not wait for them."""
+        """Files are read and learning is awaited here, so that the loop waits for neither."""
         if not command:
             return lambda: None
+        if command.action == "preset" and self._learner and not self._control.is_under_way:
+            self._learner.await_presets()
         if command.action != "job":
             return partial(self._obey, command)
         try:
@@ -106,7 +131,7 @@ class PressLoop:
         if isinstance(news, Scan):
             self._mailbox.post(partial(self._take, Scanned.of(news)))
         elif isinstance(news, str):
-            self._mailbox.post(partial(self._tell, Decision(outcome="noted", reason=news)))
+            self._mailbox.post(partial(self._note, news))
         else:
             self._mailbox.post(partial(self._instrument_failed, news))
 
@@ -131,6 +156,8 @@ class PressLoop:
             self._unwritten_inks = []
         self._unwritten_sheet = decision.impression
         self._with_press(self._finish)
+        if lesson := self._control.lesson():
+            self._recorder.add(lesson)
 
     def _finish(self) -> None:
         if self._unwritten_inks is not None:
@@ -144,6 +171,8 @@ class PressLoop:
         match command.action:
             case "hold":  # must not wait for a press that does not answer
                 return self._handle(command)
+            case "preset":
+                return self._preset(command)
             case "scan" if self._feed.can_scan:
                 self._feed.trigger()
                 return Decision(outcome="noted", reason="Measuring.")
@@ -157,6 +186,16 @@ class PressLoop:
         if command.action in ("dry", "cancel_dry") and decision.outcome != "refused":
             self._feed.restart_bar()
         return decision
+
+    def _preset(self, command: Command) -> Decision:
+        self._brief()  # a model may have been rolled back
+        first = step = self._act_on(command)
+        while step.outcome == "sent" and self._control.preset:
+            step = self._act_on(Due())
+        if first.outcome != "sent" or step.outcome not in ("sent", "steady"):
+            return step
+        keys = {unit: dict(enumerate(pct)) for unit, pct in self._seen.setpoints_pct.items()}
+        return first.model_copy(update={"keys_pct": keys, "sweeps_pct": self._seen.sweeps_pct})
 
     def _change_job(self, command: Command, ready: ReadyJob) -> Decision:
         looks: list[Seen] = []
@@ -179,7 +218,7 @@ class PressLoop:
         self._begin(control, first)
         return decision
 
-    def _act_on(self, event: Scanned | Command) -> Decision:
+    def _act_on(self, event: Scanned | Command | Due) -> Decision:
         self._with_press(lambda: self._see(self._link.look(), always=True))
         self._latch_on_refusal()
         before = self._control.last_scan
@@ -187,7 +226,7 @@ class PressLoop:
         if (judged := self._control.last_scan) and judged is not before:
             self._unwritten_inks = judged.inks
         recorded = self._recorder.commit()
-        if decision.outcome == "sent" and (trouble := self._write(decision.keys_pct, recorded)):
+        if decision.outcome == "sent" and (trouble := self._write(decision, recorded)):
             decision = decision.model_copy(update={"outcome": "held", "reason": trouble})
             if decision.inks:
                 self._control.last_scan = decision
@@ -195,20 +234,23 @@ class PressLoop:
         self._tell(decision)
         return decision
 
-    def _write(self, keys: KeysByUnit, recorded: bool) -> str | None:
+    def _write(self, move: Decision, recorded: bool) -> str | None:
         """What went wrong, if anything."""
         if not recorded:
-            fault = Fault(reason=self._recorder.fault or "", latch=True, unsent=tuple(keys))
+            unsent = (*move.keys_pct, *move.sweeps_pct)
+            fault = Fault(reason=self._recorder.fault or "", latch=True, unsent=unsent)
             return self._decide(fault).reason
 
+        self._sweep_jams |= {unit: JamWatch(1) for unit in move.sweeps_pct}
+
         def send() -> None:
-            if unsent := self._link.send(self._seen, keys):
+            if unsent := self._link.send(self._seen, move):
                 reason = "Part of the move was dropped: an operator is moving the same keys."
                 self._handle(Fault(reason=reason, unsent=unsent))
 
         if not self._with_press(send, writing=True):
             return "The move may not have reached the press. It will be read back, not sent again."
-        self._with_press(lambda: self._see(self._link.read_back(self._seen, keys), always=True))
+        self._with_press(lambda: self._see(self._link.read_back(self._seen, move), always=True))
         self._recorder.commit()
         return self._control.engagement.latched
 
@@ -219,8 +261,11 @@ class PressLoop:
             self._link.beating = True
         self._finish()
         self._watch_keys()
+        self._watch_sweeps()
         self._link.backoff.reset()
         self._latch_on_refusal()
+        if self._control.is_move_due:
+            self._act_on(Due())
         overdue = self._control.is_scan_overdue(self._seen.status.impression)
         if overdue and not self._overdue:
             self._handle(Fault(reason=_OVERDUE))
@@ -244,6 +289,17 @@ class PressLoop:
                 )
                 self._handle(Fault(reason=reason, jammed={index: zones}))
 
+    def _watch_sweeps(self) -> None:
+        """Only those that the station has moved: the keys were set on the strength of that."""
+        for index, watch in list(self._sweep_jams.items()):
+            setpoint = np.array([self._seen.sweeps_pct.get(index, 0)])
+            position = np.array([self._link.press.read_sweep_position_pct(index)])
+            if watch.jammed(time.monotonic(), self._seen.status.impression, setpoint, position):
+                ink = self._control.units[index].spec.ink
+                reason = f"The {ink} sweep has not followed its set-point. Check it and the keys."
+                self._handle(Fault(reason=reason, latch=True))
+                del self._sweep_jams[index]
+
     def _see(self, seen: Seen, *, always: bool = False) -> None:
         """Pass on what matters. A count that merely rises would only fill the journal."""
         before, self._seen = self._seen, seen
@@ -256,6 +312,7 @@ class PressLoop:
             not (rising and same)
             or speed_change > seen.status.sheets_per_hour / 50
             or seen.setpoints_pct != before.setpoints_pct
+            or seen.sweeps_pct != before.sweeps_pct
             or self._control.link_fault
         )
         if not (news or always):
@@ -298,9 +355,11 @@ class PressLoop:
         self._recorder.add(event)
         if decision := self._control.handle(event):
             self._recorder.add(decision)
+            if decision.fault:
+                self._recorder.add(Lesson())
         return decision
 
-    def _decide(self, event: Scanned | Command | Fault) -> Decision:
+    def _decide(self, event: Scanned | Command | Fault | Due) -> Decision:
         decision = self._apply(event)
         assert decision
         return decision
@@ -339,7 +398,11 @@ class PressLoop:
             keys_pct=self._seen.setpoints_pct,
             locks=control.locks,
             proposal=proposal.sheet if proposal and control.engagement.mode == "approve" else None,
-            proposed_pct=proposal.keys_pct if proposal else {},
+            proposed_pct=proposal.moves.keys_pct if proposal else {},
+            sweeps_pct=self._seen.sweeps_pct,
+            proposed_sweeps_pct=proposal.moves.sweeps_pct if proposal else {},
+            locked_sweeps=control.aiming.adjustments.locked_sweeps,
+            can_preset=any(unit.outlook for unit in control.units.values()),
             last_scan=control.last_scan,
             ignored=self._recent.ignored,
             ok_sheet=control.aiming.ok_sheet,

@@ -3,8 +3,15 @@
 from chromaloop.config.inks import find_ink
 from chromaloop.config.mistakes import shown
 from chromaloop.firmware_bridge.press.aiming import WET_SHEETS
+from chromaloop.firmware_bridge.press.on_forecast import begin_preset
 from chromaloop.firmware_bridge.press.records import Command, Decision
-from chromaloop.firmware_bridge.press.state import AwaitedDry, Proposal, State
+from chromaloop.firmware_bridge.press.state import (
+    AwaitedDry,
+    Moves,
+    Proposal,
+    State,
+    count_controls,
+)
 from chromaloop.firmware_bridge.press.unit import Unit
 
 _MOST_NUDGE_DENSITY = 0.3
@@ -25,14 +32,16 @@ def _carry_out(state: State, command: Command) -> Decision:
     match command.action:
         case "hold":
             state.engagement.latch("An operator holds the keys. Choose a mode to resume.")
-            state.proposal = None
+            state.drop_plans()
             return state.decide("held", "The keys are held. Choose a mode to resume.")
         case "mode" if command.mode:
             state.engagement.engage(command.mode)
-            state.proposal = None
+            state.drop_plans()
             for unit in state.units.values():
                 unit.adopt()
             return state.decide("noted", f"The mode is {command.mode}, from the next scan.")
+        case "preset":
+            return begin_preset(state)
         case "approve":
             return _approve(state, command.proposal)
         case "reject":
@@ -64,7 +73,7 @@ def _carry_out(state: State, command: Command) -> Decision:
         case "job" if command.job:
             return state.decide("noted", f"The job is now {command.job}.")
         case "move" if command.keys_pct:
-            return state.send(command.keys_pct, approved=True)
+            return state.send(Moves(command.keys_pct, {}), approved=True)
     raise _RefusedError(f"This {command.action} command is incomplete.")
 
 
@@ -91,7 +100,7 @@ def _approve(state: State, named: int | None) -> Decision:
     proposal = _waiting(state, named)
     if state.clock.is_stale(proposal.sheet):
         raise _RefusedError("The proposal is too old. Scan a newer sheet.")
-    return state.send(proposal.keys_pct, approved=True, proposal=proposal.sheet)
+    return state.send(proposal.moves, approved=True, proposal=proposal.sheet)
 
 
 def _lock(state: State, unit: Unit, zones: tuple[int, ...]) -> Decision:
@@ -106,14 +115,18 @@ def _lock(state: State, unit: Unit, zones: tuple[int, ...]) -> Decision:
 
 
 def _release(state: State, command: Command) -> Decision:
-    released = 0
-    for unit in [_unit(state, command.ink)] if command.ink else state.units.values():
+    """With no zones named, the sweep too."""
+    keys, sweeps = 0, set(state.aiming.adjustments.locked_sweeps)
+    units = [_unit(state, command.ink)] if command.ink else state.units.values()
+    freed = set() if command.zones else sweeps & {unit.spec.index for unit in units}
+    state.aiming.lock_sweeps(sweeps - freed)
+    for unit in units:
         zones = [zone for zone in unit.locks if not command.zones or zone in command.zones]
         unit.release(zones)
-        released += len(zones)
-    if not released:
+        keys += len(zones)
+    if not (keys or freed):
         raise _RefusedError("No such key is locked.")
-    return state.retarget(f"Released {released} key{'s' * (released > 1)}.")
+    return state.retarget(f"Released {count_controls(keys, len(freed))}.")
 
 
 def _nudge(state: State, unit: Unit, change: float) -> Decision:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from chromaloop.firmware_bridge.press.moves import correction
 from chromaloop.firmware_bridge.press.patches import UnusableScanError, condition_note
-from chromaloop.firmware_bridge.press.records import Decision, KeysByUnit, Scanned
+from chromaloop.firmware_bridge.press.records import Decision, Scanned
 from chromaloop.firmware_bridge.press.sheet import Sheet, WrongInkError, read_sheet
-from chromaloop.firmware_bridge.press.state import Proposal, State, count_keys
+from chromaloop.firmware_bridge.press.state import Moves, Proposal, State
 from chromaloop.firmware_bridge.press.targets import Target
 
 _MOST_WRONG_INK_SCANS = 3
@@ -63,7 +64,7 @@ def _take_dry(state: State, scan: Scanned, named: int | None, number: int) -> De
 def _correct(state: State, sheet: Sheet, number: int, note: str | None) -> Decision:
     state.wrong_inks, state.last_scan_is_latest = 0, True
     state.clock.accept(number, sheet.patches.density)
-    state.proposal = None
+    state.drop_plans()
     state.job_targets = state.targets.of(sheet)
     state.aiming.remember_wet(
         number, {index: t.measured for index, t in state.job_targets.items() if not t.unread}
@@ -76,7 +77,7 @@ def _correct(state: State, sheet: Sheet, number: int, note: str | None) -> Decis
     deaf = []
     for index, target in usable.items():
         unit = state.units[index]
-        unit.learn(number, sheet.solids[index], target)
+        unit.learn(number, sheet.solids[index], target, state.clock.surge_left(number))
         if unit.is_deaf(number, target) and state.engagement.mode != "advise":
             deaf.append(unit.spec.ink)
     inks = state.reports(targets)
@@ -90,8 +91,8 @@ def _correct(state: State, sheet: Sheet, number: int, note: str | None) -> Decis
         )
     if latched := state.engagement.latched:
         return state.decide("held", latched, **details)
-    if keys := _plan(state, usable):
-        return _offer(state, Proposal(number, keys), details)
+    if moves := _plan(state, usable):
+        return _offer(state, Proposal(number, moves), details)
     if holds := dict.fromkeys(target.hold for target in targets.values() if target.hold):
         return state.decide("held", " ".join(holds), **details)
     state.scan_due = None
@@ -108,23 +109,25 @@ def _lose_ink(state: State, reason: str, **details: Any) -> Decision:
     return state.latch(reason, **details)
 
 
-def _plan(state: State, targets: dict[int, Target]) -> KeysByUnit:
-    now, advising = state.status.impression, state.engagement.mode == "advise"
-    plans = {
-        index: state.units[index].plan(
-            now, state.interval, target, state.key_step_pct, advising=advising
-        )
-        for index, target in targets.items()
-    }
-    return {index: keys for index, keys in plans.items() if keys}
+def _plan(state: State, targets: dict[int, Target]) -> Moves:
+    """Advice covers what is locked too: the operator moves it all."""
+    now, heed = state.status.impression, state.engagement.mode != "advise"
+    state.met_sheets_per_hour = state.sheets_per_hour
+    moves, limits = {}, state.setup.limits
+    for index, target in targets.items():
+        unit, sweep = state.units[index], state.may_sweep(index) or not heed
+        density, surge_left = target.by_zone - unit.bare, state.clock.surge_left(now + 1)
+        goal = unit.goal(density, surge_left, heed_locks=heed)
+        moves[index] = correction(unit, goal, now, state.interval, state.steps, limits, sweep=sweep)
+    return state.changes(moves)
 
 
 def _offer(state: State, proposal: Proposal, details: dict[str, Any]) -> Decision:
-    count = count_keys(proposal.keys_pct)
+    moves = proposal.moves
     if state.engagement.mode == "auto":
-        return state.send(proposal.keys_pct, approved=False, **details)
+        return state.send(moves, approved=False, **details)
     state.proposal = proposal
-    details |= {"keys_pct": proposal.keys_pct}
+    details |= moves._asdict()
     if state.engagement.mode == "advise":
-        return state.decide("advised", f"Advice: move {count}.", **details)
-    return state.decide("proposed", f"Approve to move {count}.", proposal=proposal.sheet, **details)
+        return state.decide("advised", f"Advice: move {moves}.", **details)
+    return state.decide("proposed", f"Approve to move {moves}.", proposal=proposal.sheet, **details)

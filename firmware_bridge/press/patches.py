@@ -3,17 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.density import FILTERS, ink_filter, spectra_to_density
-from chromaloop.colorimetry.readings import Floats, Spectra
+from chromaloop.colorimetry.readings import Floats, Mask, Spectra
 from chromaloop.colorimetry.tristimulus import spectra_to_lab
 from chromaloop.config.aims import AIMS
 from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.firmware_bridge.press.records import Scanned
-
-Mask = NDArray[np.bool_]
 
 _TYPICAL = AIMS["FOGRA51"]["white"]
 # Brighteners lift white paper above 1, and noise takes a deep black a little below 0.

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from chromaloop.colorimetry.readings import Mask
 from chromaloop.config.bar import PAPER, BarPatch
 from chromaloop.config.setup import PressSetup
-from chromaloop.firmware_bridge.press.patches import Mask, Patches, UnusableScanError
+from chromaloop.firmware_bridge.press.patches import Patches, UnusableScanError
 from chromaloop.firmware_bridge.press.records import Scanned
 
 _NO_ZONE = -1

@@ -9,12 +9,16 @@ from dataclasses import dataclass
 import daqp
 import numpy as np
 
-from chromaloop.colorimetry.readings import Floats
+from chromaloop.colorimetry.readings import Floats, Mask
 from chromaloop.firmware_bridge.press.estimator import Estimator
 from chromaloop.firmware_bridge.press.guard import KeyWindow
-from chromaloop.firmware_bridge.press.ink_train import InkTrain, KeySetting, neighbour_steps
+from chromaloop.firmware_bridge.press.ink_train import (
+    InkTrain,
+    KeySetting,
+    neighbour_steps,
+    surge_fade,
+)
 from chromaloop.firmware_bridge.press.key_history import LATE_SHARE, LATE_SHEETS
-from chromaloop.firmware_bridge.press.patches import Mask
 
 _SHORTEST_SPAN_SHEETS = 28
 # Where the film is judged, in spans after the move arrives, and how much each moment counts.
@@ -42,6 +46,7 @@ class Goal:
     counted: Mask
     locked: Mask
     resting: bool = False  # the last scan called for no move
+    surge_left: float = 0.0  # of a restart's, on the next sheet
 
 
 def plan(
@@ -55,7 +60,8 @@ def plan(
 ) -> Floats:
     """New set-points inside the window. The next scan is expected in `interval` sheets."""
     train, zones = estimator.train, len(goal.counted)
-    steady, response = train.steady_film(setting), train.steady_response
+    steady, drive = train.steady_film(setting), train.drive(setting.pace)
+    response = drive * train.steady_response
     film = estimator.film_for(goal.density)
     density_per_film = train.exponent * goal.density / film
     steady_error = steady - film - _spill_of_locked(response, steady - film, goal.locked)
@@ -65,6 +71,7 @@ def plan(
     sheets = span * _MOMENTS  # from the mean arrival of this move
     arrived = estimator.forecast(now + train.delay + LATE_SHEETS)
     error = steady_error + train.decayed(arrived - steady, sheets - (1 - LATE_SHARE) * LATE_SHEETS)
+    error += train.surge * goal.surge_left * np.outer(surge_fade(train.delay + sheets), film)
     soon = np.abs(error[_MOMENTS < 2] * density_per_film)[:, ours] / goal.tolerance
     # Frequent scans average their own noise away, and need no second band.
     band = _RESTING_BAND if goal.resting and interval == span else _MOVING_BAND
@@ -73,7 +80,7 @@ def plan(
         return setting.keys_pct
 
     # The unknowns are the keys after each move, less the keys now.
-    first, second = train.step_response(sheets), train.step_response(np.maximum(sheets - span, 0))
+    first, second = (drive * train.step_response(np.maximum(sheets - n, 0)) for n in (0, span))
     effect = np.concatenate([first - second, second], axis=2)
     strength = (first[1] ** 2).sum(axis=0)
     caution = _caution(strength)
@@ -131,7 +138,9 @@ def _solve(
     gap = np.diff(keys)
     room = np.maximum(window.neighbour_pct - _NEIGHBOUR_MARGIN_PCT, np.abs(gap))
     rows = np.zeros((2 * zones - 1, 2 * zones))
-    rows[:, :zones] = np.vstack([neighbour_steps(zones), train.steady_response])
+    rows[:, :zones] = np.vstack(
+        [neighbour_steps(zones), train.drive(setting.pace) * train.steady_response]
+    )
     upper = np.concatenate([window.highest_pct - keys, (100 - keys) * free, room - gap, headroom])
     lower = np.concatenate(
         [
@@ -155,12 +164,4 @@ def _as_setpoints(
     keys, way = setting.keys_pct, np.sign(move)
     backlash = train.backlash_pct / 2 * (way - setting.slack) * np.abs(way)
     dead_travel = np.maximum(-train.lift_pct(setting), 0) * (way > 0)
-    steps = np.clip(
-        np.round((move + backlash + dead_travel) / key_step_pct),
-        np.ceil((window.lowest_pct - keys) / key_step_pct - 1e-9),
-        np.floor((window.highest_pct - keys) / key_step_pct + 1e-9),
-    )
-    wanted = np.where(steps == 0, keys, (keys + steps * key_step_pct).round(6))
-    while (barred := window.violations(wanted) & (wanted != keys)).any():
-        wanted = np.where(barred, keys, wanted)
-    return wanted
+    return window.nearest(keys + move + backlash + dead_travel, key_step_pct)

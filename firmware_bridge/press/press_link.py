@@ -1,7 +1,7 @@
 """The loop's end of the press: it reconnects, checks what it reads, and keeps the heartbeat."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from chromaloop.colorimetry.readings import Floats
@@ -9,7 +9,7 @@ from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.errors import DeviceError, LinkError, WrongDeviceError
 from chromaloop.drivers.machines.contract import Prediction, Press, PressStatus
 from chromaloop.firmware_bridge.backoff import Backoff
-from chromaloop.firmware_bridge.press.records import InkReport, KeysByUnit, Seen
+from chromaloop.firmware_bridge.press.records import Decision, InkReport, Seen
 
 _HEARTBEAT_S = 0.25
 _FRESH_S = 0.02  # keys read longer ago are read again before they are written
@@ -26,6 +26,8 @@ class PressLink:
         self.refusal: str | None = None  # of a register that only the station writes
         self.backoff, self._retry_at_s, self._looked_at_s = Backoff(), 0.0, 0.0
         self._beats, self._beat_at_s = 0, 0.0
+        self._swept: set[int] = set()
+        self._sweepless: set[int] = set()
 
     @property
     def may_try(self) -> bool:
@@ -43,27 +45,47 @@ class PressLink:
         status, setup = self.press.read_status(), setup or self.setup
         check_size(status, setup.press_units, setup.zones)
         setpoints = {unit.index: self._setpoints(unit.index) for unit in setup.units}
+        sweeps = self._sweeps(setpoints)
         self.is_open = True
-        return Seen(status=status, setpoints_pct=setpoints)
+        return Seen(status=status, setpoints_pct=setpoints, sweeps_pct=sweeps)
 
     def positions_pct(self, unit: int) -> Floats:
         self.beat()
         return self.press.read_positions_pct(unit)
 
-    def send(self, before: Seen, keys_pct: KeysByUnit) -> tuple[int, ...]:
+    def send(self, before: Seen, move: Decision) -> tuple[int, ...]:
         """Returns the units left alone because an operator has moved their keys meanwhile."""
         unsent = []
-        for unit, by_zone in keys_pct.items():
+        for unit in sorted({*move.keys_pct, *move.sweeps_pct}):
             is_old = time.monotonic() - self._looked_at_s > _FRESH_S
             if is_old and self._setpoints(unit) != before.setpoints_pct[unit]:
                 unsent.append(unit)
-            else:
-                self.press.write_setpoints_pct(unit, by_zone)
+                continue
+            if unit in move.keys_pct:
+                self.press.write_setpoints_pct(unit, move.keys_pct[unit])
+            if unit in move.sweeps_pct:
+                self.press.write_sweep_pct(unit, move.sweeps_pct[unit])
         return tuple(unsent)
 
-    def read_back(self, before: Seen, keys_pct: KeysByUnit) -> Seen:
-        setpoints = before.setpoints_pct | {unit: self._setpoints(unit) for unit in keys_pct}
-        return Seen(status=before.status, setpoints_pct=setpoints)
+    def read_back(self, before: Seen, move: Decision) -> Seen:
+        setpoints = before.setpoints_pct | {unit: self._setpoints(unit) for unit in move.keys_pct}
+        sweeps = before.sweeps_pct | self._sweeps(move.sweeps_pct)
+        return Seen(status=before.status, setpoints_pct=setpoints, sweeps_pct=sweeps)
+
+    def _sweeps(self, units: Iterable[int]) -> dict[int, float]:
+        """A press that refuses to tell, or tells nonsense, has no sweep for the station."""
+        sweeps = {}
+        for unit in set(units) - self._sweepless:
+            try:
+                sweeps[unit] = self.press.read_sweep_setpoint_pct(unit)
+            except LinkError:
+                raise
+            except DeviceError:
+                if unit in self._swept:
+                    raise
+                self._sweepless.add(unit)
+        self._swept.update(sweeps)
+        return {unit: sweep for unit, sweep in sweeps.items() if 0 < sweep <= 100}
 
     def predict(self, inks: list[InkReport]) -> None:
         """Units without a target are marked as having none."""

@@ -12,6 +12,7 @@ from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.instruments.contract import Purpose, Scan
 from chromaloop.drivers.machines.contract import PressStatus
 from chromaloop.firmware_bridge.engagement import Mode
+from chromaloop.firmware_bridge.press.outlook import Outlook
 from chromaloop.firmware_bridge.recorder import Record
 
 
@@ -45,11 +46,12 @@ class OkSheet(Record):
 
 
 class Adjustments(Record):
-    """How operators have changed the job's targets."""
+    """How operators have changed the job."""
 
     nudges: dict[int, float] = {}  # by unit
     dry_back: dict[str, float] = {}  # learnt, by ink
     ok_sheet: OkSheet | None = None
+    locked_sweeps: tuple[int, ...] = ()  # units
 
 
 class Started(Record):
@@ -57,6 +59,7 @@ class Started(Record):
     setup: PressSetup
     mode: Mode
     key_step_pct: float = 0.1
+    sweep_step_pct: float = 0.1
     latched: str | None = None  # a change of job does not end a hold
     locks: Locks = {}
     adjustments: Adjustments = Adjustments()
@@ -74,6 +77,7 @@ class Seen(Record):
     kind: Literal["seen"] = "seen"
     status: PressStatus
     setpoints_pct: dict[int, list[float]]
+    sweeps_pct: dict[int, float] = {}  # set-points, of the units that report one
 
 
 class Scanned(Record):
@@ -122,6 +126,7 @@ class Scanned(Record):
 
 
 Action = Literal[
+    "preset",
     "approve",
     "reject",
     "hold",
@@ -154,6 +159,44 @@ class Command(Record):
     sheet: int | None = None
     job: str | None = None
     keys_pct: KeysByUnit = {}  # where to move
+
+
+class Briefed(Record):
+    """What earlier jobs and the technician's curves lead the station to expect."""
+
+    kind: Literal["briefed"] = "briefed"
+    outlooks: dict[int, Outlook]
+    scan_interval: int | None = None  # as on the last job, in sheets
+    scan_age: int = 0
+    sheets_per_hour: int | None = None
+
+
+class Due(Record):
+    """A move that waits for no scan: the next step of a preset, or one to meet a new speed."""
+
+    kind: Literal["due"] = "due"
+
+
+class UnitLesson(Record):
+    """What a unit in colour shows of its press. Densities are above paper."""
+
+    keys_pct: list[float]  # less backlash
+    sweep_pct: float | None
+    steady_density: list[float | None]  # where those lead; None if not measured, or locked
+    target_density: float
+    bare_density: float
+    evidence: dict[str, tuple[float, float]]  # by constant: precision, and that times the mean
+    surprised: bool  # its zones are not as a learnt outlook said
+
+
+class Lesson(Record):
+    """Journalled now and then, for learning. Nothing in the run depends on it."""
+
+    kind: Literal["lesson"] = "lesson"
+    sheets_per_hour: int | None = None
+    scan_interval: int | None = None
+    scan_age: int = 0
+    units: dict[int, UnitLesson] = {}  # none: a fault has been found, which may have been growing
 
 
 class Fault(Record):
@@ -206,6 +249,8 @@ class Decision(Record):
     impression: int | None = None  # of the scanned sheet
     proposal: int | None = None
     keys_pct: KeysByUnit = {}
+    sweeps_pct: dict[int, float] = {}
+    fault: bool = False  # the station latched
     inks: list[InkReport] = []
     locks: Locks = {}
     adjustments: Adjustments = Adjustments()
@@ -215,8 +260,8 @@ class Decision(Record):
         return bool(self.inks) and all(ink.in_colour for ink in self.inks)
 
 
-Event = Seen | Scanned | Command | Fault
-AnyRecord = Started | Event | Decision
+Event = Seen | Scanned | Command | Fault | Briefed | Due
+AnyRecord = Started | Event | Decision | Lesson
 parse_record = TypeAdapter[AnyRecord](
     Annotated[AnyRecord, Field(discriminator="kind")]
 ).validate_json

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from chromaloop.firmware_bridge.journal import open_journal
 from chromaloop.firmware_bridge.press.control import PressControl
-from chromaloop.firmware_bridge.press.records import Decision, Seen, Started, parse_record
+from chromaloop.firmware_bridge.press.records import Decision, Lesson, Seen, Started, parse_record
 from chromaloop.firmware_bridge.replay import Replay
 from chromaloop.inference.ink.runtime import InkLaw, InkModel
 
@@ -24,7 +24,7 @@ def replay(data_dir: Path) -> Replay:
             stored = record if isinstance(record, Decision) else None
             result.compare(entry, stored, replayed, _same)
             replayed = None
-            if isinstance(record, Decision):
+            if isinstance(record, Decision | Lesson):
                 continue
             if isinstance(record, Started):
                 start, control = record, None
@@ -39,7 +39,8 @@ def replay(data_dir: Path) -> Replay:
 
 def _same(stored: Decision, replayed: Decision) -> bool:
     moves = [
-        (d.outcome, d.impression, d.keys_pct, d.locks, len(d.inks)) for d in (stored, replayed)
+        (d.outcome, d.impression, d.keys_pct, d.sweeps_pct, d.locks, len(d.inks))
+        for d in (stored, replayed)
     ]
     return moves[0] == moves[1] and all(
         math.isclose(old.target_density or 0, new.target_density or 0, abs_tol=_SAME_DENSITY)

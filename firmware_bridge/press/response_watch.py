@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from chromaloop.colorimetry.readings import Floats
-from chromaloop.firmware_bridge.press.patches import Mask
+from chromaloop.colorimetry.readings import Floats, Mask
 
 _UNANSWERED_TRAVEL_PCT = 30.0
 _PATIENCE_SHEETS = 200

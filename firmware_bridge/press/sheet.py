@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chromaloop.colorimetry.readings import Floats
+from chromaloop.colorimetry.readings import Floats, Mask
 from chromaloop.config.bar import PAPER
 from chromaloop.config.setup import LEAST_COVERAGE_PCT, PressSetup, UnitSetup
-from chromaloop.firmware_bridge.press.patches import Mask, Patches, UnusableScanError, read_patches
+from chromaloop.firmware_bridge.press.patches import Patches, UnusableScanError, read_patches
 from chromaloop.firmware_bridge.press.placement import place
 from chromaloop.firmware_bridge.press.records import Scanned
 

@@ -7,6 +7,7 @@ import numpy as np
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.machines.contract import PressStatus
+from chromaloop.firmware_bridge.press.ink_train import surge_fade
 from chromaloop.firmware_bridge.press.patches import UnusableScanError
 from chromaloop.firmware_bridge.press.records import Scanned
 
@@ -26,6 +27,7 @@ class SheetClock:
         self._status = status
         self._speed = status.sheets_per_hour
         self._spoilt: deque[tuple[range, str]] = deque(maxlen=200)
+        self._stops: deque[int] = deque(maxlen=20)
         self._last_readings: Floats | None = None
         self._acted_on: Floats | None = None
         self.last_scan: int | None = None
@@ -33,6 +35,10 @@ class SheetClock:
 
     def see(self, status: PressStatus) -> None:
         before, self._status = self._status, status
+        if before.state != "printing" and not (
+            self._stops and self._stops[-1] == before.impression
+        ):
+            self._stops.append(before.impression)
         if before.state in _NOT_INKING:
             end = status.impression + (status.state in _NOT_INKING)
             cause = f"the press was in state {before.state.replace('_', ' ')}"
@@ -47,6 +53,12 @@ class SheetClock:
             end = status.impression + _SHEETS_AFTER_SPEED_STEP
             self._spoil(range(status.impression + 1, end), "the speed was changing")
             self._speed = speed
+
+    def surge_left(self, sheet: int) -> float:
+        if sheet > self._status.impression and self._status.state != "printing":
+            return 1.0
+        stops = [stop for stop in self._stops if stop < sheet]
+        return float(surge_fade(sheet - stops[-1])) if stops else 0.0
 
     def sheet_of(self, scan: Scanned) -> int:
         return (

@@ -9,7 +9,9 @@ from chromaloop.drivers.machines.contract import PressStatus
 from chromaloop.firmware_bridge.engagement import Engagement
 from chromaloop.firmware_bridge.press.aiming import Aiming
 from chromaloop.firmware_bridge.press.guard import press_refusal
+from chromaloop.firmware_bridge.press.moves import Move, Steps
 from chromaloop.firmware_bridge.press.records import (
+    Briefed,
     Decision,
     InkReport,
     KeysByUnit,
@@ -21,6 +23,7 @@ from chromaloop.firmware_bridge.press.records import (
 from chromaloop.firmware_bridge.press.sheet_clock import SheetClock
 from chromaloop.firmware_bridge.press.targets import Target, Targets
 from chromaloop.firmware_bridge.press.unit import Unit
+from chromaloop.firmware_bridge.press.verdict import report
 from chromaloop.inference.ink.runtime import InkLaw, InkModel
 
 # The planner overdrives slow zones, counting on the next scan to ease off. These are the sheets
@@ -31,10 +34,23 @@ _LONGEST_INTERVAL_SHEETS = 1000
 _RESUME = "Then choose a mode to resume."
 
 
+class Moves(NamedTuple):
+    """Only what changes."""
+
+    keys_pct: KeysByUnit
+    sweeps_pct: dict[int, float]
+
+    def __bool__(self) -> bool:
+        return bool(self.keys_pct or self.sweeps_pct)
+
+    def __str__(self) -> str:
+        return count_controls(sum(map(len, self.keys_pct.values())), len(self.sweeps_pct))
+
+
 @dataclass(frozen=True)
 class Proposal:
     sheet: int  # also its name: a sheet is acted on once
-    keys_pct: KeysByUnit
+    moves: Moves
 
 
 class AwaitedDry(NamedTuple):
@@ -49,19 +65,28 @@ class State:
         self.status: PressStatus = first.status
         self.link_fault: str | None = None
         self.proposal: Proposal | None = None
+        self.briefed = Briefed(outlooks={})
+        self.sheets_per_hour = printing_speed(first.status)  # the last known
+        self.met_sheets_per_hour = self.sheets_per_hour  # the last that a move allowed for
         self.units = {
             spec.index: Unit(
-                spec, setup, self.status.impression, np.array(first.setpoints_pct[spec.index])
+                spec,
+                setup,
+                self.status.impression,
+                np.array(first.setpoints_pct[spec.index]),
+                first.sweeps_pct.get(spec.index),
+                self.sheets_per_hour,
             )
             for spec in setup.units
         }
         for index, locks in start.locks.items():
             self.units[index].locks.update(locks)
-        self.key_step_pct = start.key_step_pct
+        self.steps = Steps(start.key_step_pct, start.sweep_step_pct)
         self.clock = SheetClock(setup, first.status, start.first_sheet)
         self.targets = Targets(setup, law, model)
         self.aiming = Aiming(setup, start.adjustments)
-        self.sent: KeysByUnit = {}  # and not yet read back
+        self.sent = Moves({}, {})  # and not yet read back
+        self.preset: dict[int, Move] = {}  # where its steps are leading
         self.wrong_inks = 0  # scans in a row
         self.scan_due: int | None = None
         self.awaited_dry: AwaitedDry | None = None
@@ -77,7 +102,7 @@ class State:
     def interval(self) -> int:
         """Sheets until the next scan is expected."""
         least = 1 if self.engagement.mode == "auto" else _ATTENDED_INTERVAL_SHEETS
-        interval = self.clock.scan_interval or _FIRST_INTERVAL_SHEETS
+        interval = self.clock.scan_interval or self.briefed.scan_interval or _FIRST_INTERVAL_SHEETS
         return min(max(interval, least), _LONGEST_INTERVAL_SHEETS)
 
     def is_scan_overdue(self, impression: int) -> bool:
@@ -90,37 +115,68 @@ class State:
             outcome=outcome, reason=reason, locks=self.locks, adjustments=adjustments, **details
         )
 
+    def drop_plans(self) -> None:
+        self.proposal, self.preset = None, {}
+
     def latch(self, reason: str, **details: Any) -> Decision:
         self.engagement.latch(f"{reason} {_RESUME}")
-        self.proposal = None
-        return self.decide("held", f"{reason} {_RESUME}", **details)
+        self.drop_plans()
+        return self.decide("held", f"{reason} {_RESUME}", fault=True, **details)
+
+    def may_sweep(self, unit: int) -> bool:
+        return unit not in self.aiming.adjustments.locked_sweeps
+
+    def changes(self, moves: dict[int, Move]) -> Moves:
+        changed = Moves({}, {})
+        for index, (keys, sweep) in moves.items():
+            unit = self.units[index]
+            if zones := np.flatnonzero(keys != unit.keys_pct).tolist():
+                changed.keys_pct[index] = dict(zip(zones, keys[zones].tolist(), strict=True))
+            if sweep is not None and sweep != unit.sweep_pct:
+                changed.sweeps_pct[index] = sweep
+        return changed
 
     def reports(self, targets: dict[int, Target]) -> list[InkReport]:
-        return [self.units[index].report(target) for index, target in targets.items()]
+        return [report(self.units[i], target, self.setup.limits) for i, target in targets.items()]
 
     def retarget(self, reason: str, **details: Any) -> Decision:
         """After a change of targets or locks. The keys follow at the next scan."""
-        self.proposal = None
+        self.drop_plans()
         if self.last_scan:
             inks = self.reports(self.aiming.applied(self.job_targets))
             self.last_scan = self.last_scan.model_copy(update={"inks": inks})
         return self.decide("noted", reason, **details)
 
-    def send(self, keys: KeysByUnit, *, approved: bool, **details: Any) -> Decision:
+    def refusal(self, *, approved: bool) -> str | None:
+        """Why nothing at all may move."""
+        latched = self.engagement.refusal(approved=approved)
+        return latched or self.link_fault or press_refusal(self.status)
+
+    def send(self, moves: Moves, *, approved: bool, why: str = "", **details: Any) -> Decision:
         """The one way to the outcome "sent"."""
         refusal = (
-            self.engagement.refusal(approved=approved)
-            or self.link_fault
-            or press_refusal(self.status)
-            or self._limit_refusal(keys)
+            self.refusal(approved=approved)
+            or self._limit_refusal(moves.keys_pct)
+            or self._sweep_refusal(moves.sweeps_pct)
         )
         if refusal:
+            self.preset = {}
             return self.decide("refused" if approved else "held", refusal, **details)
-        self.sent = {index: self.units[index].span(by_zone) for index, by_zone in keys.items()}
-        self.proposal = None
+        keys = {index: self.units[index].span(each) for index, each in moves.keys_pct.items()}
+        self.sent, self.proposal = Moves(keys, moves.sweeps_pct), None
         self.clock.acted()
-        self.scan_due = self.status.impression + 2 * max(self.interval, _FIRST_INTERVAL_SHEETS)
-        return self.decide("sent", f"Moving {count_keys(keys)}.", keys_pct=self.sent, **details)
+        if keys:
+            self.scan_due = self.status.impression + 2 * max(self.interval, _FIRST_INTERVAL_SHEETS)
+        reason = f"{why} Moving {moves}.".lstrip()
+        return self.decide("sent", reason, **self.sent._asdict(), **details)
+
+    def _sweep_refusal(self, sweeps_pct: dict[int, float]) -> str | None:
+        for index, sweep_pct in sweeps_pct.items():
+            window = self.units[index].sweep_window()
+            if not (window and self.may_sweep(index)) or window.violations(np.r_[sweep_pct]).any():
+                ink = self.units[index].spec.ink
+                return f"The {ink} sweep's move breaks a lock or one of the [limits]."
+        return None
 
     def _limit_refusal(self, keys: KeysByUnit) -> str | None:
         for index, by_zone in keys.items():
@@ -135,6 +191,10 @@ class State:
         return None
 
 
-def count_keys(keys: KeysByUnit) -> str:
-    count = sum(map(len, keys.values()))
-    return f"{count} key{'s' * (count > 1)}"
+def printing_speed(status: PressStatus) -> int | None:
+    return status.sheets_per_hour or None if status.state == "printing" else None
+
+
+def count_controls(keys: int, sweeps: int) -> str:
+    counts = {"key": keys, "sweep": sweeps}
+    return " and ".join(f"{n} {what}{'s' * (n > 1)}" for what, n in counts.items() if n)

@@ -22,6 +22,7 @@ _BLEND_SPAN_DENSITY = 0.1
 # Beyond these, the ink on the press is not the one that the model was trained on.
 _MODEL_MISS_DE = 2.0
 _MODEL_MISS_DENSITY = 0.05
+_LEARNT_MISS_DE = 0.2  # the station's own model gains so little on the law that it must fit closely
 _WORTH_TELLING_DE = 2.0
 
 
@@ -150,6 +151,8 @@ class Targets:
         answer = model.predict(inks, [each.aim for each in known], [each.window for each in known])
         seen = model.predict(inks, [each.lab or unseen for each in known])
         filters = {ink.name: ink.filter for ink in model.card.inks}
+        is_named = self._setup.model is not None
+        most_de = _MODEL_MISS_DE if is_named else _LEARNT_MISS_DE
         for row, each in enumerate(known):
             same_filter = filters[str(find_ink(each.unit.ink, filters))] == each.solids.filter
             # Beyond its training range, a model may miss the density of an ink that it knows.
@@ -159,10 +162,10 @@ class Targets:
             if (
                 answer.in_domain[row]
                 and same_filter
-                and not (missed or seen.de_left[row] > _MODEL_MISS_DE)
+                and not (missed or seen.de_left[row] > most_de)
             ):
                 self._adopt(each, model.name, answer, row)
-            else:
+            elif is_named:
                 each.target.notes.append(
                     f"{model.name} is set aside: this ink or aim is unlike its training."
                 )

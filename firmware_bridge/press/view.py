@@ -33,6 +33,10 @@ class View(Record):
     locks: Locks
     proposal: int | None
     proposed_pct: KeysByUnit
+    sweeps_pct: dict[int, float]
+    proposed_sweeps_pct: dict[int, float]
+    locked_sweeps: tuple[int, ...]
+    can_preset: bool
     last_scan: Decision | None  # the last that counted
     ignored: str | None  # why the latest scan did not count
     ok_sheet: int | None

@@ -42,13 +42,15 @@ def test_whatever_is_measured_the_plan_is_inside_the_window(data, zones, known):
     limits = Limits(
         max_step_pct=data.draw(st.floats(0.5, 40)), max_neighbour_pct=data.draw(st.floats(1, 100))
     )
-    history, locked = KeyHistory(0, draw(0, 100).round(1)), draw(0, 1) > 0.8
-    estimator = Estimator(history, draw(0, 1) if known else None, 10, draw(0.05, 3.3), 1.3)
+    history, locked = KeyHistory(0, draw(0, 100).round(1), np.zeros(2)), draw(0, 1) > 0.8
+    estimator = Estimator.from_scan(
+        history, draw(0, 1) if known else None, 10, draw(0.05, 3.3), 1.3
+    )
     goal = Goal(np.full(len(locked), 1.3), 0.05, draw(0, 1) < 0.9, locked)
     for now in range(20, 200, 45):
         window = KeyWindow.around(history.now.keys_pct, history.now.keys_pct, locked, limits)
         keys = plan(estimator, history.now, goal, window, now, 45, 0.1)
         assert not window.violations(keys).any()
-        history.record(now, keys)
+        history.record(now, keys, np.zeros(2))
         estimator.update(now + 40, draw(0.05, 3.3))
         assert np.isfinite(estimator.film).all()

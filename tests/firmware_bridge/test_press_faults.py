@@ -33,7 +33,7 @@ def test_nothing_is_written_while_the_press_forbids_it(rigs, name, value):
 
 
 def test_every_limit_holds_while_the_target_is_out_of_reach(rigs):
-    limits = "[limits]\nmax_step_pct = 3\nmax_travel_pct = 8\nmax_key_pct = 50"
+    limits = "[limits]\nmax_step_pct = 3\nmax_travel_pct = 8\nmax_key_pct = 50\nmove_sweep = false"
     rig = rigs.running(press=light_press(key_factor=0.7), station=limits)
     path = [rig.keys_pct]
     for _ in range(8):

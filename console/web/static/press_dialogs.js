@@ -30,7 +30,7 @@ export function inkDialog(current, send) {
   const nudge = (label, density) =>
     button(`${label} ${signed(density)}`, () => send({ action: "nudge", ink: name, density }));
   const draw = (body, ink) =>
-    render(body, [ink.report, ink.trend], () => [
+    render(body, [ink.report, ink.trend, ink.sweep], () => [
       figures([
         ["Target D", figure(ink.report?.target_density, 2)],
         ["ΔE00 now", figure(ink.report?.de_now, 1)],
@@ -41,6 +41,7 @@ export function inkDialog(current, send) {
       trend(ink),
       el("p", { class: "quiet" }, "Mean density against the target. Dashed lines are corrections."),
       notes(ink.report?.notes ?? []),
+      ink.sweep.locked && button("Release the sweep and all keys", () => send({ action: "release", ink: name })),
     ]);
   const buttons = [nudge("Lighter", -NUDGE_DENSITY), nudge("Darker", NUDGE_DENSITY)];
   return liveDialog(`Ink ${name}`, current, draw, el("div", { class: "row even" }, buttons));
@@ -118,12 +119,15 @@ function dryBack(suggested, send) {
 
 /** `current` gives the view at the time of the tap. */
 export function jobTools(node, current, send) {
-  const { ok_sheet: marked, awaited_dry: awaited, can_scan: canScan, can_calibrate: canCalibrate } = current();
+  const { ok_sheet: marked, awaited_dry: awaited, can_preset: canPreset, can_scan: canScan, can_calibrate: canCalibrate } = current();
   const scanned = () => current().last_scan?.impression ?? null;
+  const preset = () =>
+    confirmThen("Set all keys and sweeps for this job's form?", () => send({ action: "preset" }), "Preset");
   const question = "Calibrate the instrument? Have its white reference ready.";
   const calibrate = () => confirmThen(question, () => send({ action: "calibrate" }), "Calibrate");
-  render(node, [marked, awaited, canScan, canCalibrate], () => [
+  render(node, [marked, awaited, canPreset, canScan, canCalibrate], () => [
     button("Job…", () => chooseJob(current(), send)),
+    button("Preset…", preset, { disabled: !canPreset }),
     button("Scan", () => send({ action: "scan" }), { disabled: !canScan }),
     button("Calibrate…", calibrate, { disabled: !canCalibrate }),
     button(marked === null ? "OK sheet…" : `✓ OK sheet ${marked}`, () => okSheet(scanned(), marked, send)),

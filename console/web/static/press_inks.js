@@ -96,14 +96,18 @@ function facts({ name, report }) {
 }
 
 export function inkRow(ink, open) {
-  const { unit, name, zones, report } = ink;
+  const { unit, name, zones, report, sweep } = ink;
   const zoneCell = (zone) =>
     button(
       [el("div", { class: "plot band" }, bar(zone, report?.tolerance)), key(zone)],
       () => open.zone(unit, zone.index),
       { class: "zone", "aria-label": `${name} zone ${zone.index + 1}` },
     );
-  const reach = report && `±${figure(report.tolerance * TOLERANCES_EACH_WAY, 2)} D`;
+  const proposed = sweep.proposedPct === null ? "" : ` → ${figure(sweep.proposedPct, 0)}`;
+  const reach = [
+    report && `±${figure(report.tolerance * TOLERANCES_EACH_WAY, 2)} D`,
+    sweep.nowPct !== null && `sweep ${figure(sweep.nowPct, 0)}${proposed}${sweep.locked ? " L" : ""}`,
+  ].filter(Boolean).join(" · ");
   return el(
     "section",
     { class: "ink panel", "aria-label": `Ink ${name}` },

@@ -39,7 +39,9 @@ export function controlTile(node, view) {
 function nextStep(view, inks) {
   const act = (title, detail) => ({ tone: "act", title, detail });
   const moves = inks.flatMap((ink) => ink.zones).filter((zone) => zone.proposedPct !== null);
-  const keys = counted(moves.length, "key");
+  const sweeps = Object.keys(view.proposed_sweeps_pct).length;
+  const keys = [moves.length && counted(moves.length, "key"), sweeps && counted(sweeps, "sweep")]
+    .filter(Boolean).join(", ");
   const wait = view.sheets_to_show && `Last move shows in ${counted(view.sheets_to_show, "sheet")}`;
   if (view.proposal !== null) return act(`Move ${keys}?`, wait || "Shown in blue");
   if (view.alarms.length) return act("See the alarm", "It says what to do");
@@ -47,7 +49,7 @@ function nextStep(view, inks) {
     const cause = view.press.remote_allowed ? "Moves wait until it is ready" : "Allow remote key moves";
     return act("Check the press", cause);
   }
-  if (moves.length) return act(`Move ${keys} at the press`, wait || "Advice is in blue");
+  if (keys) return act(`Move ${keys} at the press`, wait || "Advice is in blue");
   if (wait) return { title: "Wait: ink is settling", detail: wait };
   if (!view.last_scan) return act("Scan a sheet", "Nothing is measured yet");
   if (inks.every((ink) => ink.report?.in_colour)) {

@@ -34,6 +34,11 @@ export function inksOf(view) {
       unit,
       name,
       report,
+      sweep: {
+        nowPct: view.sweeps_pct[unit] ?? null,
+        proposedPct: view.proposed_sweeps_pct[unit] ?? null,
+        locked: view.locked_sweeps.includes(Number(unit)),
+      },
       zones: view.keys_pct[unit].map((_, index) => zoneOf(view, unit, report, index)),
       trend: view.trend.map(({ impression, corrected, error }) => ({
         impression,

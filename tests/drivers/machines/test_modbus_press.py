@@ -72,7 +72,7 @@ def test_the_default_map(framer):
         assert press.read_status() == PressStatus("printing", True, 70000, 12000, 2, 4, 69936)
         assert press.read_setpoints_pct(1).tolist() == [40.0, 40.1, 40.2, 40.3]
         assert press.read_positions_pct(0).tolist() == [25.0, 25.1, 25.2, 25.3]
-        assert press.read_sweep_pct(1) == 50.1
+        assert press.read_sweep_position_pct(1) == 50.1
         assert writes == []
         press.write_setpoints_pct(1, {3: 100, 0: 12.34, 1: 0})
         press.write_setpoints_pct(1, {})
@@ -80,6 +80,8 @@ def test_the_default_map(framer):
         press.write_prediction(0, None)
         press.write_heartbeat(65537)
         press.write_finished_scan(70000)
+        press.write_sweep_pct(1, 33.3)
+        assert press.read_sweep_setpoint_pct(1) == 33.3
         assert press.read_setpoints_pct(1).tolist() == [12.3, 0, 40.2, 100]
     assert writes == [
         (1200, [123, 0]),
@@ -88,6 +90,7 @@ def test_the_default_map(framer):
         (1133, [0]),
         (20, [1]),
         (21, [1, 4464]),
+        (1328, [333]),
     ]
 
 
@@ -109,7 +112,7 @@ def test_a_map_with_everything_changed():
     with plc(registers, map=keys) as (press, writes):
         assert press.read_status() == PressStatus("printing", False, 70000, 12000, 2, 4, None)
         assert press.read_positions_pct(1) == pytest.approx([0, 20, 40, 100])
-        assert press.read_sweep_pct(1) == 45
+        assert press.read_sweep_position_pct(1) == 45
         press.write_setpoints_pct(1, {0: 100, 1: 20})
         press.write_prediction(1, Prediction(1.4, 2.5, 0.02))
         press.write_heartbeat(3)

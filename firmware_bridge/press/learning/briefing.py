@@ -1,0 +1,182 @@
+"""What to expect of each unit on a new job: from learnt laws and recent jobs, or from a curve."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from pydantic import Field, ValidationError
+
+from chromaloop.colorimetry.readings import Floats
+from chromaloop.config.errors import InputError
+from chromaloop.config.presets import Curve, Presets
+from chromaloop.config.setup import PressSetup, UnitSetup
+from chromaloop.firmware_bridge.press.first_guess import PRIOR
+from chromaloop.firmware_bridge.press.ink_train import Constant, pace_of
+from chromaloop.firmware_bridge.press.learning.lessons import (
+    Sample,
+    Taught,
+    pooled,
+    samples_of,
+    since_last_change,
+    stock_of,
+)
+from chromaloop.firmware_bridge.press.learning.stock import model_name
+from chromaloop.firmware_bridge.press.outlook import Outlook
+from chromaloop.firmware_bridge.press.records import Briefed
+from chromaloop.firmware_bridge.press.unit_law import UnitLaw
+from chromaloop.firmware_bridge.recorder import Record
+from chromaloop.inference.preset.runtime import PresetForest
+
+LAWS_FILE = "press.json"
+_USUAL_CURVE: Curve = ((0, 8), (50, 72))  # an estimate: no maker publishes one
+_USUAL_SWEEP_PCT = 50
+# Of a unit's gain: with no curve, with the technician's, on a new paper or ink, and on a known one.
+_USUAL_SIGMA, _CURVE_SIGMA, _NEW_STOCK_SIGMA, _LEVEL_SIGMA = 0.4, 0.17, 0.2, 0.04
+_USUAL_ZERO_SIGMA_PCT, _LEARNT_ZERO_SIGMA_PCT = 2.0, 0.4
+_LEVEL_JOBS = 6
+_NEW_BATCH = 0.15  # a level this far from the earlier ones ends their say
+_CARRIED_DRIFT = 0.5  # the share of the last job's water and warmth that the next one meets
+
+
+class Laws(Record):
+    format: int = 1
+    units: dict[int, UnitLaw] = Field(default_factory=dict)
+    tested_on: int = 0  # the journal entry of the held-out job
+    forests: tuple[str, ...] = ()  # those that improve on these laws
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    laws: Laws = field(default_factory=Laws)
+    forest: PresetForest | None = None  # for the job's paper and inks
+
+    @classmethod
+    def load(cls, live: Mapping[str, Path], setup: PressSetup) -> "Knowledge":
+        if not (path := live.get(LAWS_FILE)):
+            return cls()
+        try:
+            laws = Laws.model_validate_json(path.read_bytes())
+        except (OSError, ValidationError):
+            raise InputError(
+                f"{path}: it is damaged. Undo it with `chromaloop rollback`."
+            ) from None
+        name = model_name("preset", setup)
+        return cls(laws, PresetForest.load(live[name]) if name in laws.forests else None)
+
+
+def briefing(
+    setup: PressSetup,
+    presets: Presets,
+    knowledge: Knowledge,
+    jobs: Sequence[Taught],
+    untouched: Sequence[int] = (),
+) -> Briefed:
+    """`untouched` are the units whose keys stand where the last job left them."""
+    outlooks = {
+        unit.index: outlook(unit, setup, presets, knowledge, jobs).model_copy(
+            update={"keys_are_last_jobs": unit.index in untouched}
+        )
+        for unit in setup.units
+        if unit.coverage_pct is not None
+    }
+    if not jobs:
+        return Briefed(outlooks=outlooks)
+    habits = jobs[-1].lesson.model_dump(include={"scan_interval", "scan_age", "sheets_per_hour"})
+    return Briefed(outlooks=outlooks, **habits)
+
+
+def outlook(
+    unit: UnitSetup,
+    setup: PressSetup,
+    presets: Presets,
+    knowledge: Knowledge,
+    jobs: Sequence[Taught],
+    *,
+    trusting: bool = False,
+) -> Outlook:
+    """Unless `trusting`, a law is not used after a surprise that came since it was tested."""
+    coverage = np.array(unit.coverage_pct) / 100
+    samples = since_last_change(samples_of(jobs, unit.index, setup.zones))
+    guess = _from_curve(coverage, presets, unit.ink)
+    if not samples:
+        return guess
+    law, note = knowledge.laws.units.get(unit.index), None
+    is_news = samples[-1].job.entry > knowledge.laws.tested_on
+    if law and samples[-1].lesson.surprised and is_news and not trusting:
+        law, note = None, f"Unit {unit.index + 1} has changed, and is being learnt anew."
+    if law and len(law.key_zero_pct) == setup.zones:
+        misses = knowledge.forest.misses(unit.ink, coverage) if knowledge.forest else 0 * coverage
+        known = {"law": law, "log_demand": (-misses).tolist(), "zone_sigma": law.error}
+        guess = guess.model_copy(update=known | {"key_zero_sigma_pct": _LEARNT_ZERO_SIGMA_PCT})
+    return _at_level(guess, unit, setup, samples).model_copy(
+        update={"source": "learnt"} | ({"note": note} if note else {})
+    )
+
+
+def _from_curve(coverage: Floats, presets: Presets, ink: str) -> Outlook:
+    """A straight line through the curve gives gain and back-flow; its bends go to each zone."""
+    own = presets.curve_for(ink)
+    percent, keys = np.array(own or _USUAL_CURVE, float).T
+    slope, at_none = np.polyfit(percent / 100, keys, 1)
+    mean, sigma = PRIOR[Constant.LOG_BACKFLOW]
+    backflow = np.clip(at_none / slope, np.exp(mean - 3 * sigma), np.exp(mean + 3 * sigma))
+    per_demand = keys / (percent / 100 + backflow)
+    wanted = np.interp(coverage, percent / 100, keys)
+    wanted += slope * (coverage - coverage.clip(percent[0] / 100, percent[-1] / 100))
+    bends = np.maximum(wanted, 1) / (coverage + backflow) / per_demand.mean()
+    sweep = pace_of(presets.sweep_pct if own else _USUAL_SWEEP_PCT, None)[0]
+    level = -np.log(per_demand.mean()) - sweep, _CURVE_SIGMA if own else _USUAL_SIGMA
+    guesses = {Constant.LOG_GAIN: level, Constant.LOG_BACKFLOW: (np.log(backflow), sigma)}
+    law = UnitLaw.usual(len(coverage)).with_guesses(guesses)
+    return Outlook(
+        source="curve" if own else "usual",
+        law=law,
+        log_demand=np.log(bends).tolist(),
+        zone_sigma=law.error,
+        key_zero_sigma_pct=_USUAL_ZERO_SIGMA_PCT,
+    )
+
+
+def _at_level(
+    guess: Outlook, unit: UnitSetup, setup: PressSetup, samples: Sequence[Sample]
+) -> Outlook:
+    """The gain for this ink and paper, from the last jobs on them and the very last on the unit."""
+    law, last = guess.law, samples[-1]
+    own = [sample for sample in samples if sample.stock == stock_of(unit.ink, setup)]
+    levels = _levels(law, own or [sample for sample in samples if sample.stock == last.stock])
+    lasts = _levels(law, [sample for sample in samples if sample.stock == last.stock])
+    level = fmean(levels) + _CARRIED_DRIFT * (lasts[-1] - fmean(lasts))
+    sigma = float(np.hypot(_LEVEL_SIGMA if own else _NEW_STOCK_SIGMA, law.error / len(levels)))
+    exponent = pooled(own, Constant.LOG_EXPONENT)
+    law = law.with_guesses({Constant.LOG_GAIN: (level, sigma), Constant.LOG_EXPONENT: exponent})
+    if not own:
+        return guess.model_copy(update={"law": law})
+    reference, film = own[-1].lesson.target_density, 1.0
+    if unit.density:
+        film = max((unit.density - own[-1].lesson.bare_density) / reference, 0.1) ** np.exp(
+            -exponent[0]
+        )
+    note = None
+    if len(levels) == 1 < len(own):
+        note = f"{unit.ink} took another amount of ink on its last job, as a new batch would."
+    fields = {"law": law, "reference_density": reference, "film": float(film), "note": note}
+    return guess.model_copy(update=fields)
+
+
+def _levels(law: UnitLaw, alike: Sequence[Sample]) -> list[float]:
+    """The gain on each recent job of one stock, since it last jumped."""
+    exponent, reference = pooled(alike, Constant.LOG_EXPONENT)[0], alike[-1].lesson.target_density
+    levels: list[float] = []
+    for sample in alike[-_LEVEL_JOBS:]:
+        level = float(np.nanmedian(misses_of(law, sample, reference, exponent)))
+        if levels and abs(level - fmean(levels)) > _NEW_BATCH:
+            levels = []
+        levels.append(level)
+    return [level + law.guess(Constant.LOG_GAIN)[0] for level in levels]
+
+
+def misses_of(law: UnitLaw, sample: Sample, reference: float, log_exponent: float) -> Floats:
+    film = law.response(sample.coverage) @ law.flow(sample.keys_pct, sample.pace)
+    return sample.log_film(reference, log_exponent) - np.log(np.maximum(film, 1e-6))

@@ -1,0 +1,131 @@
+"""What recent jobs taught, as the journal holds it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, islice
+
+import numpy as np
+
+from chromaloop.colorimetry.readings import Floats
+from chromaloop.config.setup import PressSetup
+from chromaloop.firmware_bridge.journal import Journal
+from chromaloop.firmware_bridge.press.first_guess import PRIOR, RANGES
+from chromaloop.firmware_bridge.press.history import runs
+from chromaloop.firmware_bridge.press.ink_train import Constant, pace_of
+from chromaloop.firmware_bridge.press.learning.stock import paper_of
+from chromaloop.firmware_bridge.press.records import Lesson, UnitLesson
+from chromaloop.firmware_bridge.press.unit_law import Guess
+
+_MOST_JOBS, _MOST_RUNS = 40, 200
+_MOST_LESSONS = 12  # of a run's last
+_LESSONS_BEFORE_FAULT = 5
+# Jobs differ in ways that the model lacks, so no constant is known better than this share of
+# its prior spread, from one job and from any number.
+_ONE_JOB_SHARE, _SURE_SHARE = 0.25, 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Taught:
+    """One job."""
+
+    entry: int  # of its last lesson
+    setup: PressSetup
+    lesson: Lesson
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One unit on one job."""
+
+    job: Taught
+    unit: int
+    ink: str
+    coverage: Floats
+    lesson: UnitLesson
+
+    @cached_property
+    def stock(self) -> str:
+        return stock_of(self.ink, self.job.setup)
+
+    @cached_property
+    def keys_pct(self) -> Floats:
+        return np.array(self.lesson.keys_pct)
+
+    @cached_property
+    def pace(self) -> Floats:
+        return pace_of(self.lesson.sweep_pct, self.job.lesson.sheets_per_hour)
+
+    def log_film(self, reference_density: float, log_exponent: float) -> Floats:
+        """NaN where it is not known."""
+        density = np.array(self.lesson.steady_density, float)
+        return np.asarray(np.log(density / reference_density) / np.exp(log_exponent))
+
+
+def stock_of(ink: str, setup: PressSetup) -> str:
+    return f"{ink.casefold()} on {paper_of(setup)}"
+
+
+def read_jobs(journal: Journal) -> list[Taught]:
+    """Oldest first. A job that was restarted counts once, or it would be tested on itself."""
+    jobs: list[Taught] = []
+    for start, first, end in islice(runs(journal), _MOST_RUNS):
+        if start.trial or (jobs and _form(jobs[-1].setup) == _form(start.setup)):
+            continue
+        found = journal.entries("lesson", after=first, before=end, newest_first=True)
+        entries = list(islice(found, _MOST_LESSONS))
+        if lesson := merged(Lesson.model_validate_json(entry.body) for entry in entries):
+            jobs.append(Taught(entries[0].id, start.setup, lesson))
+        if len(jobs) == _MOST_JOBS:
+            break
+    return jobs[::-1]
+
+
+def merged(newest_first: Iterable[Lesson]) -> Lesson | None:
+    """Each unit's last, leaving out those just before a fault."""
+    kept: Lesson | None = None
+    spoilt = 0
+    for lesson in newest_first:
+        if not lesson.units or spoilt:
+            spoilt = spoilt - 1 if lesson.units else _LESSONS_BEFORE_FAULT
+        else:
+            kept = kept or lesson
+            kept = kept.model_copy(update={"units": lesson.units | kept.units})
+    return kept
+
+
+def _form(setup: PressSetup) -> object:
+    return setup.job_name, [unit.coverage_pct for unit in setup.units]
+
+
+def samples_of(jobs: Iterable[Taught], unit: int, zones: int) -> list[Sample]:
+    return [
+        Sample(job, unit, spec.ink, np.array(spec.coverage_pct) / 100, job.lesson.units[unit])
+        for job in jobs
+        for spec in job.setup.units
+        if spec.index == unit and unit in job.lesson.units and job.setup.zones == zones
+    ]
+
+
+def since_last_change(samples: Sequence[Sample]) -> list[Sample]:
+    """Surprises in a row mean another press. One alone, once past, was a job's own mistake."""
+    streaks = [list(each) for _, each in groupby(samples, lambda sample: sample.lesson.surprised)]
+    kept: list[Sample] = []
+    for streak in streaks:
+        if not streak[0].lesson.surprised:
+            kept += streak
+        elif len(streak) > 1 or streak is streaks[-1]:
+            kept = list(streak)
+    return kept
+
+
+def pooled(samples: Iterable[Sample], constant: Constant) -> Guess:
+    """The prior, and what each job's scans added to it."""
+    mean, sigma = PRIOR[constant]
+    precision, weighted = sigma**-2, mean * sigma**-2
+    for sample in samples:
+        gained, times_mean = sample.lesson.evidence.get(constant.name.lower(), (0, 0))
+        share = 1 / (1 + gained * (_ONE_JOB_SHARE * sigma) ** 2)
+        precision, weighted = precision + share * gained, weighted + share * times_mean
+    low, high = RANGES.get(constant, (mean - 4 * sigma, mean + 4 * sigma))
+    return min(max(weighted / precision, low), high), max(precision**-0.5, _SURE_SHARE * sigma)

@@ -1,0 +1,104 @@
+"""Learns from all jobs but the last, and keeps the result only if it does better on that one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chromaloop.colorimetry.conditions import Conditions
+from chromaloop.colorimetry.readings import Floats
+from chromaloop.config.presets import Presets
+from chromaloop.firmware_bridge.press.ink_train import Constant
+from chromaloop.firmware_bridge.press.learning.briefing import (
+    LAWS_FILE,
+    Knowledge,
+    Laws,
+    misses_of,
+    outlook,
+)
+from chromaloop.firmware_bridge.press.learning.fit import fit_law
+from chromaloop.firmware_bridge.press.learning.lessons import (
+    Sample,
+    Taught,
+    pooled,
+    samples_of,
+    since_last_change,
+)
+from chromaloop.firmware_bridge.press.learning.stock import model_name
+from chromaloop.inference.preset.runtime import PlateMisses, PresetForest
+
+_FOREST_JOBS = 4
+_LEAST_ERROR = 0.015
+_LARGEST_MISS = 0.3  # one ruined zone must not decide
+
+TrainForest = Callable[[Sequence[PlateMisses], Conditions], bytes]
+
+
+@dataclass(frozen=True)
+class Trial:
+    files: dict[str, bytes]  # to go live; none if the current models did as well
+    report: str
+
+
+def try_learning(
+    jobs: Sequence[Taught], current: Knowledge, presets: Presets, train_forest: TrainForest
+) -> Trial:
+    if len(jobs) < 2:
+        return Trial({}, "Presets are learnt from two finished jobs with coverage, or more.")
+    *seen, held_out = jobs
+    setup, name = held_out.setup, model_name("preset", held_out.setup)
+    samples = {
+        index: found
+        for index in range(setup.press_units)
+        if (found := since_last_change(samples_of(seen, index, setup.zones)))
+    }
+    laws = Laws(
+        units={index: fit_law(each) for index, each in samples.items()},
+        forests=tuple(other for other in current.laws.forests if other != name),
+    )
+    best, files = Knowledge(laws), {}
+    misses = _held_out_misses(best, presets, jobs)
+    alike = [
+        s for each in samples.values() for s in each if model_name("preset", s.job.setup) == name
+    ]
+    if len({sample.job for sample in alike}) >= _FOREST_JOBS:
+        content = train_forest([_plate(sample, laws, alike) for sample in alike], setup.conditions)
+        wooded = replace(best, forest=PresetForest.from_bytes(content))
+        if _error(with_forest := _held_out_misses(wooded, presets, jobs)) < _error(misses):
+            misses, files = with_forest, {name: content}
+    old, new = _error(_held_out_misses(current, presets, jobs)), _error(misses)
+    scores = f"on the last job, zones are missed by {new:.1%} of their ink, against {old:.1%}."
+    learnt = f"Presets from {len(seen)} job{'s' * (len(seen) > 1)}"
+    if not new < old:
+        return Trial({}, f"{learnt} are set aside: {scores}")
+    units = {
+        i: law.model_copy(update={"error": max(new, _LEAST_ERROR)}) for i, law in laws.units.items()
+    }
+    laws = Laws(units=units, tested_on=held_out.entry, forests=(*laws.forests, *files))
+    return Trial(
+        files | {LAWS_FILE: laws.model_dump_json().encode()}, f"{learnt} go live: {scores}"
+    )
+
+
+def _plate(sample: Sample, laws: Laws, samples: Sequence[Sample]) -> PlateMisses:
+    exponent = pooled([s for s in samples if s.stock == sample.stock], Constant.LOG_EXPONENT)[0]
+    misses = misses_of(laws.units[sample.unit], sample, sample.lesson.target_density, exponent)
+    return PlateMisses(sample.ink, sample.coverage, misses - np.nanmedian(misses))
+
+
+def _held_out_misses(knowledge: Knowledge, presets: Presets, jobs: Sequence[Taught]) -> Floats:
+    """Of the film in each zone, apart from its unit's level, which water and warmth move."""
+    *seen, held_out = jobs
+    setup, parts = held_out.setup, []
+    for unit in setup.units:
+        for sample in samples_of([held_out], unit.index, setup.zones):
+            expected = outlook(unit, setup, presets, knowledge, seen, trusting=True)
+            exponent = expected.law.guess(Constant.LOG_EXPONENT)[0]
+            film = expected.steady_film(sample.coverage, sample.keys_pct, sample.pace)
+            misses = sample.log_film(sample.lesson.target_density, exponent) - np.log(film)
+            parts.append(misses - np.nanmedian(misses))
+    return np.concatenate(parts)
+
+
+def _error(misses: Floats) -> float:
+    return float(np.nanmean(misses.clip(-_LARGEST_MISS, _LARGEST_MISS) ** 2) ** 0.5)

@@ -1,0 +1,100 @@
+"""Moves that wait for no scan: a job's preset, and the sweep that meets a new speed."""
+
+from chromaloop.firmware_bridge.press.moves import Move, preset, step_toward, sweep_for_speed
+from chromaloop.firmware_bridge.press.on_press import run_at
+from chromaloop.firmware_bridge.press.records import Briefed, Decision
+from chromaloop.firmware_bridge.press.state import Moves, Proposal, State
+
+_UNKNOWN_WAIT_SHEETS = 150  # for the first scan
+_SOURCES = {"learnt": "earlier jobs", "curve": "the station's curve", "usual": "a general curve"}
+
+
+def brief(state: State, briefed: Briefed) -> None:
+    state.briefed = briefed
+    for index, outlook in briefed.outlooks.items():
+        state.units[index].outlook = outlook
+    if briefed.sheets_per_hour and not state.sheets_per_hour:
+        run_at(state, briefed.sheets_per_hour)
+
+
+def begin_preset(state: State) -> Decision:
+    """The operator's asking is the approval, so in advise it is only shown."""
+    advising, now = state.engagement.mode == "advise", state.status.impression
+    free = {i: unit for i, unit in state.units.items() if (unit.counted & ~unit.locked).any()}
+    starts = {index: start for index, unit in free.items() if (start := unit.start())}
+    if refusal := _preset_refusal(state, bool(free), bool(starts)) or (
+        not advising and state.refusal(approved=True)
+    ):
+        return state.decide("refused", refusal)
+    wait = max(state.interval + state.briefed.scan_age, 1)
+    if not (state.clock.scan_interval or state.briefed.scan_interval):
+        wait = _UNKNOWN_WAIT_SHEETS
+    goal, limits = {}, state.setup.limits
+    for index, start in starts.items():
+        unit, sweep = free[index], state.may_sweep(index)
+        goal[index], estimator = preset(unit, start, now, wait, state.steps, limits, sweep=sweep)
+        if not advising:
+            unit.estimator, unit.resting = estimator, False
+    sources = dict.fromkeys(_SOURCES[start.outlook.source] for start in starts.values())
+    words = [f"Preset from {' and '.join(sources)}."]
+    words += [start.outlook.note for start in starts.values() if start.outlook.note]
+    if left := [unit.spec.ink for index, unit in state.units.items() if index not in starts]:
+        words.append(f"Left as it is, with no coverage or no free key: {', '.join(left)}.")
+    if advising:
+        rounded = {i: Move(keys.round(1), pct and round(pct, 1)) for i, (keys, pct) in goal.items()}
+        state.proposal = Proposal(now, moves := state.changes(rounded))
+        words.append("Nothing is sent in advise mode. Set it by hand, or choose another mode.")
+        return state.decide("advised", " ".join(words), **moves._asdict())
+    state.preset, state.met_sheets_per_hour = goal, state.sheets_per_hour
+    return _step(state, " ".join(words))
+
+
+def _preset_refusal(state: State, any_free: bool, any_coverage: bool) -> str | None:
+    if not any_free:
+        return "Every key is locked. Release them first."
+    if not any_coverage:
+        return "A preset needs the form's coverage. Give it in the job file."
+    if state.aiming.ok_sheet is not None or (state.last_scan and state.last_scan.in_colour):
+        return "The job has reached its colour, and a preset would undo that."
+    return None
+
+
+def _step(state: State, why: str) -> Decision:
+    """A preset goes in steps, each journalled, guarded and read back like a correction."""
+    for index in state.preset:
+        state.units[index].adopt()
+    if moves := _next_step(state):
+        return state.send(moves, approved=True, why=why)
+    state.preset = {}
+    return state.decide("steady", f"{why} The keys are in place.")
+
+
+def _next_step(state: State) -> Moves:
+    steps, limits = state.steps, state.setup.limits
+    goals = state.preset.items()
+    return state.changes({i: step_toward(state.units[i], to, steps, limits) for i, to in goals})
+
+
+def _for_speed(state: State) -> Moves:
+    speed, met, scanned = state.sheets_per_hour, state.met_sheets_per_hour, state.clock.last_scan
+    if not (speed and met) or speed == met or state.refusal(approved=False):
+        return Moves({}, {})
+    if scanned is not None and state.clock.is_stale(scanned):
+        return Moves({}, {})
+    held = {ink.unit for ink in state.last_scan.inks if ink.held} if state.last_scan else set()
+    units = {i: unit for i, unit in state.units.items() if state.may_sweep(i) and i not in held}
+    sweeps = {i: sweep_for_speed(unit, speed / met, state.steps) for i, unit in units.items()}
+    return state.changes({i: Move(units[i].keys_pct, sweep) for i, sweep in sweeps.items()})
+
+
+def is_move_due(state: State) -> bool:
+    return bool(state.preset or _for_speed(state))
+
+
+def make_due_move(state: State) -> Decision:
+    if state.preset:
+        return _step(state, "Preset.")
+    if not (moves := _for_speed(state)):
+        return state.decide("noted", "The move that was due is no longer needed.")
+    state.met_sheets_per_hour = state.sheets_per_hour
+    return state.send(moves, approved=False, why="The speed has changed.")

@@ -1,0 +1,83 @@
+"""What is expected of a unit on a new job, as the estimator's first belief."""
+
+from typing import Literal
+
+import numpy as np
+
+from chromaloop.colorimetry.readings import Floats, Mask
+from chromaloop.firmware_bridge.press.first_guess import THINNEST_FILM, Belief
+from chromaloop.firmware_bridge.press.ink_train import Constant, Form, InkTrain, KeySetting, Layout
+from chromaloop.firmware_bridge.press.unit_law import UnitLaw
+from chromaloop.firmware_bridge.recorder import Record
+
+# Keys that lead to a film this even were set for this form, to within so much in all.
+_FITTING_SPREAD, _FOUND_LEVEL_SIGMA = 0.2, 0.2
+_LEFT_FILM_SIGMA, _UNKNOWN_FILM_SIGMA, _ZONE_FILM_SIGMA = 0.04, 0.15, 0.03
+_LEAST_OPENING_PCT = 5.0
+
+
+class Outlook(Record):
+    source: Literal["usual", "curve", "learnt"]
+    law: UnitLaw  # its gain is for this ink and paper, as the last job left them
+    log_demand: list[float]  # what the law misses on this form
+    zone_sigma: float  # of the film at rest, beyond the unit's gain
+    key_zero_sigma_pct: float
+    reference_density: float | None = None  # of film 1, above paper; None: of the target
+    film: float = 1.0  # that the job will want
+    keys_are_last_jobs: bool = False
+    note: str | None = None
+
+    def steady_film(self, coverage: Floats, keys_pct: Floats, pace: Floats) -> Floats:
+        response = self.law.response(coverage, np.array(self.log_demand))
+        return np.asarray(np.maximum(response @ self.law.flow(keys_pct, pace), THINNEST_FILM))
+
+
+class Start:
+    """An outlook, and what the keys that were found add to it."""
+
+    def __init__(self, outlook: Outlook, coverage: Floats, counted: Mask, found: KeySetting):
+        self._coverage, self._found = coverage, found
+        off = np.log(outlook.steady_film(coverage, found.keys_pct, found.pace) / outlook.film)
+        is_open = (found.keys_pct[counted] > _LEAST_OPENING_PCT).mean() > 0.5
+        self._keys_fit = is_open and off[counted].std() < _FITTING_SPREAD
+        self._keys_fit &= not outlook.keys_are_last_jobs
+        if self._keys_fit:
+            gain, sigma = outlook.law.guess(Constant.LOG_GAIN)
+            weight = sigma**2 / (sigma**2 + _FOUND_LEVEL_SIGMA**2)
+            guess = gain - weight * float(off[counted].mean()), sigma * (1 - weight) ** 0.5
+            law = outlook.law.with_guesses({Constant.LOG_GAIN: guess})
+            outlook = outlook.model_copy(update={"law": law})
+        self.outlook = outlook
+
+    def belief(self, working: KeySetting, film: Floats | None = None) -> Belief:
+        """With the law made straight around the `working` keys. `film` is given if it is known."""
+        outlook, law, at = self.outlook, self.outlook.law, Layout(len(self._coverage))
+        keys = np.maximum(working.keys_pct, np.add(law.key_zero_pct, _LEAST_OPENING_PCT))
+        slope = law.slope(keys, working.pace)
+        form = Form(self._coverage, working.pace, slope / slope.mean())
+        state, sigma = law.state(), np.zeros(at.size)
+        state[Constant.LOG_GAIN], state[at.log_demand] = np.log(slope.mean()), outlook.log_demand
+        state[at.key_zero] = keys - law.flow(keys, working.pace) / slope
+        sigma[: len(Constant)] = [law.guess(constant)[1] for constant in Constant]
+        sigma[at.log_demand], sigma[at.key_zero] = outlook.zone_sigma, outlook.key_zero_sigma_pct
+
+        # The law was fitted as a whole: another back-flow would have come with another gain.
+        lever, train = np.eye(at.size), InkTrain(state, form)
+        steady = np.maximum(train.steady_film(working), THINNEST_FILM)
+        by_state = train.steady_sensitivity(working) / steady[:, None]
+        lever[Constant.LOG_GAIN, Constant.LOG_BACKFLOW] = -by_state[:, Constant.LOG_BACKFLOW].mean()
+        covariance = (lever * sigma**2) @ lever.T
+
+        lever, unit_sigma = np.eye(at.size), _LEFT_FILM_SIGMA
+        if film is None and self._keys_fit:
+            found, share = self._found, state[Constant.START_SHARE]
+            rest = outlook.steady_film(self._coverage, found.keys_pct, found.pace)
+            film = outlook.film * (rest / outlook.film) ** share
+            lever[at.film] += (share * film / rest)[:, None] * train.steady_sensitivity(found)
+            lever[at.film, Constant.START_SHARE] = film * np.log(rest / outlook.film)
+        elif film is None:
+            film = np.full(len(keys), outlook.film)
+            unit_sigma = _LEFT_FILM_SIGMA if outlook.keys_are_last_jobs else _UNKNOWN_FILM_SIGMA
+        state[at.film], covariance = film, lever @ covariance @ lever.T
+        covariance[at.film, at.film] += unit_sigma**2 + _ZONE_FILM_SIGMA**2 * np.eye(len(keys))
+        return Belief(form, state, covariance)

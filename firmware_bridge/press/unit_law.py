@@ -1,0 +1,63 @@
+"""Where a unit's film comes to rest, on any form: what is kept of a press from job to job."""
+
+from typing import Self
+
+import numpy as np
+
+from chromaloop.colorimetry.readings import Floats
+from chromaloop.firmware_bridge.press.first_guess import PRIOR
+from chromaloop.firmware_bridge.press.ink_train import POWERS, Constant, Form, InkTrain, Layout
+from chromaloop.firmware_bridge.recorder import Record
+
+Guess = tuple[float, float]  # a mean and its standard deviation
+
+_MIDDLE_PCT = 50.0
+
+
+class UnitLaw(Record):
+    constants: dict[str, Guess]  # by name in lower case; the prior stands for one that is missing
+    key_zero_pct: list[float]
+    log_key_gain: list[float]
+    bend: float = 0.0  # above 0, a wide key passes more than its share
+    error: float = 0.1  # in a zone's film on a new form, apart from the unit's gain
+
+    @classmethod
+    def usual(cls, zones: int) -> Self:
+        return cls(constants={}, key_zero_pct=[0] * zones, log_key_gain=[0] * zones)
+
+    def guess(self, constant: Constant) -> Guess:
+        return self.constants.get(constant.name.lower(), PRIOR[constant])
+
+    def with_guesses(self, guesses: dict[Constant, Guess]) -> Self:
+        named = {constant.name.lower(): guess for constant, guess in guesses.items()}
+        return self.model_copy(update={"constants": self.constants | named})
+
+    def state(self) -> Floats:
+        """A state vector of its constants alone."""
+        state = np.zeros(Layout(len(self.key_zero_pct)).size)
+        state[: len(Constant)] = [self.guess(constant)[0] for constant in Constant]
+        return state
+
+    def response(self, coverage: Floats, log_demand: Floats | float = 0.0) -> Floats:
+        """The film at rest in each zone (row), for a flow of 1 from each key (column)."""
+        state = self.state()
+        state[Constant.LOG_GAIN], state[Layout(len(coverage)).log_demand] = 0, log_demand
+        return InkTrain(state, Form(coverage, np.zeros(2))).steady_response
+
+    def gain(self, pace: Floats) -> Floats:
+        level = self.guess(Constant.LOG_GAIN)[0] + self.state()[POWERS] @ pace
+        return np.asarray(np.exp(level + np.array(self.log_key_gain)))
+
+    def flow(self, keys_pct: Floats, pace: Floats) -> Floats:
+        opening = np.maximum(keys_pct - self.key_zero_pct, 0)
+        return self.gain(pace) * opening * (1 + self.bend * (opening / _MIDDLE_PCT - 1))
+
+    def slope(self, keys_pct: Floats, pace: Floats) -> Floats:
+        """Of the flow, per percent."""
+        opening = np.maximum(keys_pct - self.key_zero_pct, 0)
+        return np.asarray(self.gain(pace) * (1 + self.bend * (2 * opening / _MIDDLE_PCT - 1)))
+
+    def keys_for(self, flow: Floats, pace: Floats) -> Floats:
+        straight, first = flow / self.gain(pace), 1 - self.bend
+        root = np.sqrt(np.maximum(first**2 + 4 * self.bend * straight / _MIDDLE_PCT, 0))
+        return np.asarray(2 * straight / (first + root) + self.key_zero_pct)
