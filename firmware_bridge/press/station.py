@@ -1,7 +1,7 @@
 """Puts a press station together from its files."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from chromaloop.firmware_bridge.journal import open_journal
 from chromaloop.firmware_bridge.press.history import LastRun, first_new_sheet, past_runs
 from chromaloop.firmware_bridge.press.job_start import JobStarter
 from chromaloop.firmware_bridge.press.loop import PressLoop
+from chromaloop.firmware_bridge.press.moves import Steps
 from chromaloop.firmware_bridge.press.press_link import PressLink
 from chromaloop.firmware_bridge.press.records import Decision, Seen
 from chromaloop.firmware_bridge.press.view import Request
@@ -33,10 +34,11 @@ def open_station(
     *,
     patient: bool = False,
     trial: bool = False,
+    learn_command: Sequence[str] = (),
 ) -> Iterator[PressLoop]:
     """A loop that is ready to `run`. Without a job, it takes up the last one.
 
-    If `patient`, it waits for a press that is not on yet.
+    If `patient`, it waits for a press that is not on yet. `learn_command` runs as each job starts.
     """
     press, instrument = make_press(station.press), make_instrument(station.instrument)
     with ExitStack() as stack:
@@ -45,7 +47,8 @@ def open_station(
         last = next(past_runs(journal), None)
         job = job or _last_job(station, last)
         folder = job.path.resolve().parent
-        jobs = JobStarter(station, journal, press.key_step_pct, folder, trial=trial)
+        steps = Steps(press.key_step_pct, press.sweep_step_pct)
+        jobs = JobStarter(station, journal, steps, folder, trial=trial)
         ready = jobs.prepare(job)
         link = PressLink(stack.enter_context(closing(press)), ready.setup)
         try:
@@ -63,8 +66,8 @@ def open_station(
         if last and same_name and last.adjustments.ok_sheet != start.adjustments.ok_sheet:
             reason = "The job's aims, form or conditions have changed, so its OK sheet is dropped."
             on_decision(Decision(outcome="noted", reason=reason))
-        repeats = station.instrument.readings
-        loop = PressLoop(control, first, link, instrument, repeats, recorder, jobs, on_decision)
+        devices = link, instrument, station.instrument.readings
+        loop = PressLoop(control, first, *devices, recorder, jobs, learn_command, on_decision)
         stack.enter_context(remote.listening(station.data_dir, lambda line: _answer(loop, line)))
         yield loop
 
