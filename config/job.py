@@ -74,7 +74,7 @@ class JobSource(Table):
     """`[prepress]`: the form that gives the inks their coverage."""
 
     source: RelativePath = Field(examples=["brochure.jdf"])
-    sheet: Name | None = Field(None, coerce_numbers_to_str=True)
+    sheet: Name | None = None
     side: SheetSide | None = None
     separations: dict[InkName, Name] = Field(default_factory=dict, max_length=MAX_UNITS)
     ignore: tuple[Name, ...] = ()

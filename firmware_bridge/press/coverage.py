@@ -10,7 +10,7 @@ from chromaloop.config.job import Job, JobSource
 from chromaloop.config.loading import validated
 from chromaloop.config.mistakes import did_you_mean, input_error, shown, spell_key
 from chromaloop.config.schema import Mistake
-from chromaloop.config.setup import UnitSetup, scanned_units
+from chromaloop.config.setup import LEAST_COVERAGE_PCT, UnitSetup, scanned_units
 from chromaloop.config.station import Station
 from chromaloop.drivers.files.prepress.form import Form
 from chromaloop.drivers.files.prepress.read import read_forms
@@ -18,7 +18,6 @@ from chromaloop.drivers.files.prepress.read import read_forms
 ZoneCoverage = dict[str, list[float]]  # by separation, in percent, from zone 1
 
 _MOST_INK_BESIDE_ZONES = 0.05  # of a form's ink: marks at the edge of a plate
-_MOST_MARKS_PCT = 0.25  # over all zones: an unused spot ink still has its register marks
 _MOST_LISTED = 20
 
 
@@ -137,7 +136,8 @@ def _mismatches(
             )
     ignored = {_spelling(name) for name in source.ignore}
     for name, zones in coverage.items():
-        prints = np.mean(zones) > _MOST_MARKS_PCT
+        # On average, because the plate of an unused spot ink still has its register marks.
+        prints = np.mean(zones) >= LEAST_COVERAGE_PCT
         if prints and name not in names.values() and _spelling(name) not in ignored:
             yield Mistake(
                 ("prepress",),

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from chromaloop.config import loom
 from chromaloop.config.bar import BarSection
-from chromaloop.config.job import Job, JobInk
+from chromaloop.config.job import Job, JobInk, JobSource
+from chromaloop.config.prepress import HotFolderSection, Prepress
 from chromaloop.config.station import (
     InstrumentSection,
     Limits,
@@ -30,6 +31,9 @@ def test_every_key_is_described():
         Web,
         Job,
         JobInk,
+        JobSource,
+        Prepress,
+        HotFolderSection,
         BarSection,
         loom.LoomStation,
         loom.LoomSection,

@@ -156,7 +156,7 @@ def _grey(path: Path, image: Image.Image) -> NDArray[np.uint8]:
         inverted = isinstance(image, TiffImageFile) and not image.tag_v2.get(
             Tag.PhotometricInterpretation
         )
-        levels = (np.asarray(image) >> 8).astype(np.uint8)
+        levels: NDArray[np.uint8] = (np.asarray(image) >> 8).astype(np.uint8)
         return ~levels if inverted else levels  # Pillow does so itself at other depths
     if image.mode in ("1", "L") and not image.has_transparency_data:
         return np.frombuffer(image.tobytes("raw", "L"), np.uint8).reshape(image.size[::-1])

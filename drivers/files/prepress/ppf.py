@@ -5,7 +5,7 @@ import re
 from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from chromaloop.config.errors import InputError
@@ -47,7 +47,7 @@ class _Image:
     block: _Block
     index: int
     """Its place among the separations of its preview."""
-    data: slice = field(default_factory=lambda: slice(0))
+    data: slice
 
 
 def read_ppf(path: Path) -> list[Form]:
@@ -106,18 +106,19 @@ def _images(scanner: Scanner) -> Iterator[_Image]:
             scanner.at += 1 + int(min(max(values[-1], 0), len(scanner.content) - scanner.at - 1))
         elif word == "CIP3PreviewImage":
             # As they stand now, and then any that an outer block defines later.
-            preview = Preview(ChainMap(dict(block.attributes), block.attributes))
+            scopes = block.attributes.maps
+            preview = Preview(ChainMap(*map(dict, scopes), *scopes))
             index = blocks[-2].separations - 1 if block.kind == "Separation" else 0
-            image = _Image(scanner.at, preview, block, index)
-            with _explained(scanner, image.at):
+            at = scanner.at
+            with _explained(scanner, at):
                 previews, samples = previews + 1, samples + math.prod(preview.shape)
                 if previews > MAX_PREVIEWS or samples > MAX_FILE_SAMPLES:
                     scanner.refuse(
                         f"has more than the limit of {MAX_PREVIEWS} previews or "
                         f"{MAX_FILE_SAMPLES:,} samples. Export fewer sheets, at 50.8 dpi."
                     )
-                image.data = _take_data(scanner, preview)
-            yield image
+                data = _take_data(scanner, preview)
+            yield _Image(at, preview, block, index, data)
     if len(blocks) > 1:
         scanner.refuse("ends inside a block, so it is cut short. Export or copy it again.")
 
@@ -144,7 +145,7 @@ def _take_data(scanner: Scanner, preview: Preview) -> slice:
     # Where lines end in a bare return, a line feed after it is the first sample.
     two = content.startswith(b"\r\n", scanner.at) and not _BARE_RETURNS.match(content)
     start = scanner.at + 1 + two
-    if mark := _END_OF_TEXT.get(str(preview.encoding)):
+    if mark := _END_OF_TEXT.get(preview.encoding):
         end = _find(scanner, mark, start)
         scanner.at = end + len(mark)
     elif preview.compression == "None" and preview.encoding == "Binary":

@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +16,11 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from chromaloop.config.mistakes import shown
 from chromaloop.drivers.files.prepress.form import MM_PER_INCH, MM_PER_POINT
-from chromaloop.drivers.files.prepress.postscript import Value, from_hex
+from chromaloop.drivers.files.prepress.postscript import Name, Value, from_hex
 from chromaloop.drivers.files.prepress.tiff_strips import decode_strips
 
 MAX_SAMPLES = 40_000_000
+MAX_NUMBERS = 2048
 
 _IMAGE = "CIP3PreviewImage"
 _CURVES = ("CIP3TransferFilmCurveData", "CIP3TransferPlateCurveData")
@@ -33,6 +35,8 @@ class Preview:
         """Empty if the attribute is not given."""
         value = self.attributes.get(key, [])
         items = value if isinstance(value, list) else [value]
+        if len(items) > MAX_NUMBERS:
+            raise ValueError(f"{key} has more than the limit of {MAX_NUMBERS:,} numbers")
         numbers = [item for item in items if isinstance(item, float) and math.isfinite(item)]
         if len(numbers) != len(items) or (items and count and len(items) != count):
             raise ValueError(f"{key} must be {count or 'a list of'} plain number(s)")
@@ -63,12 +67,17 @@ class Preview:
         return math.ceil(math.prod(self.shape[1:]) * self.bits / (8 * align)) * align
 
     @property
-    def encoding(self) -> Value:
-        return self.attributes.get(_IMAGE + "Encoding", "Binary")
+    def encoding(self) -> str:
+        return self._choice("Encoding", "Binary")
 
     @property
-    def compression(self) -> Value:
-        return self.attributes.get(_IMAGE + "Compression", "None")
+    def compression(self) -> str:
+        return self._choice("Compression", "None")
+
+    def _choice(self, key: str, default: str) -> str:
+        if not isinstance(choice := self.attributes.get(_IMAGE + key, default), str):
+            raise ValueError(f"{_IMAGE}{key} must be a name, such as /{default}")
+        return choice
 
     def size_mm(self) -> tuple[float, float]:
         """Across the press, and around the cylinder."""
@@ -167,7 +176,7 @@ class Preview:
     def _fax(self, data: bytes) -> NDArray[np.uint8]:
         given = self.attributes.get(_IMAGE + "FilterDict", [])
         pairs = given if isinstance(given, list) else []
-        options = dict(zip(map(str, pairs[::2]), pairs[1::2], strict=False))
+        options = {key: v for key, v in pairwise(pairs[:MAX_NUMBERS]) if isinstance(key, Name)}
         k, aligned = options.get("K", 0.0), options.get("EncodedByteAlign") == "true"
         rows, columns, components = self.shape
         if (
