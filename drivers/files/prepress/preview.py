@@ -176,7 +176,7 @@ class Preview:
     def _fax(self, data: bytes) -> NDArray[np.uint8]:
         given = self.attributes.get(_IMAGE + "FilterDict", [])
         pairs = given if isinstance(given, list) else []
-        options = {key: v for key, v in pairwise(pairs[:MAX_NUMBERS]) if isinstance(key, Name)}
+        options = {str(key): v for key, v in pairwise(pairs[:MAX_NUMBERS]) if isinstance(key, Name)}
         k, aligned = options.get("K", 0.0), options.get("EncodedByteAlign") == "true"
         rows, columns, components = self.shape
         if (
