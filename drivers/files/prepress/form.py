@@ -31,7 +31,7 @@ class Separation:
         edges_mm = np.linspace(-0.5, 0.5, len(self.shares) + 1) * self.width_mm + offset_mm
         inked_mm = np.append(0, np.cumsum(self.shares)) * self.width_mm / len(self.shares)
         zone_edges_mm = (np.arange(zones + 1) - zones / 2) * zone_width_mm
-        return np.diff(np.interp(zone_edges_mm, edges_mm, inked_mm / zone_width_mm))
+        return np.asarray(np.diff(np.interp(zone_edges_mm, edges_mm, inked_mm)) / zone_width_mm)
 
 
 @dataclass(frozen=True)
