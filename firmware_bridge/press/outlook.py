@@ -11,7 +11,7 @@ from chromaloop.firmware_bridge.press.unit_law import UnitLaw
 from chromaloop.firmware_bridge.recorder import Record
 
 # Keys that lead to a film this even were set for this form, to within so much in all.
-_FITTING_SPREAD, _FOUND_LEVEL_SIGMA = 0.2, 0.2
+_FITTING_SPREAD, _FOUND_LEVEL_SIGMA, _FOUND_ZONE_SIGMA = 0.2, 0.2, 0.05
 _LEFT_FILM_SIGMA, _UNKNOWN_FILM_SIGMA, _ZONE_FILM_SIGMA = 0.04, 0.15, 0.03
 _LEAST_OPENING_PCT = 5.0
 
@@ -41,13 +41,7 @@ class Start:
         is_open = (found.keys_pct[counted] > _LEAST_OPENING_PCT).mean() > 0.5
         self._keys_fit = is_open and off[counted].std() < _FITTING_SPREAD
         self._keys_fit &= not outlook.keys_are_last_jobs
-        if self._keys_fit:
-            gain, sigma = outlook.law.guess(Constant.LOG_GAIN)
-            weight = sigma**2 / (sigma**2 + _FOUND_LEVEL_SIGMA**2)
-            guess = gain - weight * float(off[counted].mean()), sigma * (1 - weight) ** 0.5
-            law = outlook.law.with_guesses({Constant.LOG_GAIN: guess})
-            outlook = outlook.model_copy(update={"law": law})
-        self.outlook = outlook
+        self.outlook = _heeding(outlook, off, counted) if self._keys_fit else outlook
 
     def belief(self, working: KeySetting, film: Floats | None = None) -> Belief:
         """With the law made straight around the `working` keys. `film` is given if it is known."""
@@ -81,3 +75,17 @@ class Start:
         state[at.film], covariance = film, lever @ covariance @ lever.T
         covariance[at.film, at.film] += unit_sigma**2 + _ZONE_FILM_SIGMA**2 * np.eye(len(keys))
         return Belief(form, state, covariance)
+
+
+def _heeding(outlook: Outlook, off: Floats, counted: Mask) -> Outlook:
+    """Whoever set the keys knew something too. `off` is the log of the film that they lead to."""
+    level, (gain, sigma) = float(off[counted].mean()), outlook.law.guess(Constant.LOG_GAIN)
+    weight = sigma**2 / (sigma**2 + _FOUND_LEVEL_SIGMA**2)
+    guess = gain - weight * level, sigma * (1 - weight) ** 0.5
+    weight = outlook.zone_sigma**2 / (outlook.zone_sigma**2 + _FOUND_ZONE_SIGMA**2)
+    changes = {
+        "law": outlook.law.with_guesses({Constant.LOG_GAIN: guess}),
+        "log_demand": (outlook.log_demand + weight * (off - level) * counted).tolist(),
+        "zone_sigma": outlook.zone_sigma * (1 - weight / 2),
+    }
+    return outlook.model_copy(update=changes)

@@ -13,7 +13,7 @@ WIDEST_SHARE = 0.7
 _UNCOUNTED_WEIGHT = 0.03
 _FLOODED_FILM, _FLOODED_WEIGHT = 0.04, 0.25
 # Undoing all the spread would amplify the law's errors into ragged keys.
-_CAUTION = 0.01
+_CAUTION_PER_ERROR = 0.12
 _SWEEP_CHOICES = 91
 
 
@@ -30,8 +30,9 @@ def steady_preset(
 ) -> tuple[Floats, Floats]:
     """The keys, and the pace with its new sweep. Keys that are not `free` stay."""
     law = outlook.law
+    caution = _CAUTION_PER_ERROR * outlook.zone_sigma
     response = law.response(coverage, np.array(outlook.log_demand)) / outlook.film
-    flow = _flow_for(response, counted & free, free, law.flow(keys_pct, pace))
+    flow = _flow_for(response, counted & free, free, law.flow(keys_pct, pace), caution)
     if move_sweep:
         widest_pct = limits.min_key_pct + WIDEST_SHARE * (limits.max_key_pct - limits.min_key_pct)
         for sweep_pct in np.linspace(limits.min_sweep_pct, limits.max_sweep_pct, _SWEEP_CHOICES):
@@ -40,21 +41,23 @@ def steady_preset(
             steepest = np.abs(np.diff(keys)).max(initial=0)
             if keys.max() <= widest_pct and steepest <= limits.max_neighbour_pct:
                 break
-        flow = _flow_for(response, counted & free, free, law.flow(keys_pct, pace))
+        flow = _flow_for(response, counted & free, free, law.flow(keys_pct, pace), caution)
     keys = law.keys_for(flow, pace).clip(limits.min_key_pct, limits.max_key_pct)
     return _within_reach(np.where(free, keys, keys_pct), free, limits.max_neighbour_pct), pace
 
 
-def _flow_for(response: Floats, counted: Mask, free: Mask, standing: Floats) -> Floats:
+def _flow_for(
+    response: Floats, counted: Mask, free: Mask, standing: Floats, caution: float
+) -> Floats:
     """Least squares on the film, with no flow below zero."""
     unspread = 1 / response.sum(axis=1)
-    scaled, caution = response * unspread, _CAUTION * np.eye(len(free))
+    scaled = response * unspread
     lowest = np.where(free, 0, standing / unspread)
     highest = np.where(free, 1e3, lowest)
 
     def best(weights: Floats) -> Floats:
-        cost = scaled.T * weights @ scaled + caution
-        pull = scaled.T @ weights + _CAUTION
+        cost = scaled.T * weights @ scaled + caution * np.eye(len(free))
+        pull = scaled.T @ weights + caution
         return np.asarray(daqp.solve(cost, -pull, np.empty((0, len(free))), highest, lowest)[0])
 
     weights = np.where(counted, 1, _UNCOUNTED_WEIGHT * free)
