@@ -4,7 +4,7 @@ outcome = run(Operator, SCENARIOS["pulls"], seed=101)
 outcome.waste, outcome.error_density[sheet, unit, zone], outcome.keys_pct[scan, unit, zone]
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -27,10 +27,11 @@ SEEDS = tuple(range(101, 151))
 TUNING_SEEDS = tuple(range(1, 25))
 
 MAX_STEP_PCT = 15.0
+CHANGEOVER_S = 10  # for keys and sweep to travel
+ZONES = 32
+ZONE_WIDTH_MM = 32.5
 
-_ZONES = 32
-_CHANGEOVER_S = 10  # for keys and sweep to travel
-_FOGRA51 = {"K": (16, 0, 0), "C": (56, -35, -53), "M": (48, 75, -5), "Y": (89, -4, 92)}
+FOGRA51 = {"K": (16, 0, 0), "C": (56, -35, -53), "M": (48, 75, -5), "Y": (89, -4, 92)}
 
 MEASURES = {
     "waste": "Waste",
@@ -83,40 +84,64 @@ class Outcome:
 
     @property
     def waste(self) -> int:
-        return int(self.out_of_colour(self.film_um).any(axis=1).sum())
+        return int((~self.is_good("waste")).sum())
 
     @property
     def trend_waste(self) -> int:
         """The waste if sheet-to-sheet noise, which no key can remove, is not counted."""
-        return int(self.out_of_colour(self.trend_um).any(axis=1).sum())
+        return int((~self.is_good("trend_waste")).sum())
 
     @property
     def travel_pct(self) -> float:
         """How far the average key went over the run."""
         return float(np.abs(np.diff(self.keys_pct, axis=0)).sum(axis=0).mean())
 
+    @property
+    def scores(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in (*MEASURES, "travel_pct")}
+
+    def noise_alone(self) -> "Outcome":
+        """The same sheets, had the trend been perfect with no key moved."""
+        best = np.broadcast_to(self.job.truth.best_film_um[:, None], self.film_um.shape)
+        printed = self.trend_um > 0
+        noise = np.divide(self.film_um, self.trend_um, out=np.ones(best.shape), where=printed)
+        return replace(self, film_um=best * noise, trend_um=best, keys_pct=0 * self.keys_pct)
+
+    def is_good(self, measure: str) -> NDArray[np.bool_]:
+        """(sheets,): those that this measure does not count as waste."""
+        film_um = {"waste": self.film_um, "trend_waste": self.trend_um}[measure]
+        return ~self.out_of_colour(film_um).any(axis=1)
+
     def out_of_colour(self, film_um: Floats) -> NDArray[np.bool_]:
         """(sheets, units): too many of the unit's inked zones are out of tolerance."""
-        thinnest, thickest = (
-            self.press.film_for(self.best_density[:, 0] + edge)[:, None]
-            for edge in (-TOLERANCE_DENSITY, TOLERANCE_DENSITY)
-        )
+        thinnest, thickest = film_limits_um(self.press, self.job)
         return too_many_zones((film_um < thinnest) | (film_um > thickest), self.job.coverage_pct)
+
+
+def film_limits_um(press: SimulatedPress, job: Job) -> tuple[Floats, Floats]:
+    """The thinnest and the thickest film in tolerance, each (units, 1)."""
+    best = press.density(job.truth.best_film_um[:, None])[:, 0]
+    thinnest, thickest = (press.film_for(best + sign * TOLERANCE_DENSITY) for sign in (-1, 1))
+    return thinnest[:, None], thickest[:, None]
+
+
+def new_press(seed: int, build: Build | None = None) -> SimulatedPress:
+    inks = builtin_inks(tuple(FOGRA51), seed=seed)
+    return SimulatedPress(inks, np.zeros((len(inks), ZONES)), seed=seed, build=build)
 
 
 def set_up(
     seed: int, start_film: StartFilm = "keys", build: Build | None = None
 ) -> tuple[SimulatedPress, Job]:
     """The seed draws the press, the ink batch, the form and the mistakes in the keys."""
-    inks = builtin_inks(tuple(_FOGRA51), seed=seed)
-    press = SimulatedPress(inks, np.zeros((len(inks), _ZONES)), seed=seed, build=build)
+    press = new_press(seed, build)
     return press, mount_job(press, seed, start_film)
 
 
 def mount_job(
     press: SimulatedPress, seed: int, start_film: StartFilm = "keys", coverage: Floats | None = None
 ) -> Job:
-    aim_lab = np.array(list(_FOGRA51.values()), dtype=float)
+    aim_lab = np.array(list(FOGRA51.values()), dtype=float)
     best_film = np.array([i.best_film_um(aim) for i, aim in zip(press.inks, aim_lab, strict=True)])
     if coverage is None:
         coverage = mount_printable_form(press, best_film, seed)
@@ -128,7 +153,7 @@ def mount_job(
         press.make_ready(best_film)
         press.mount_plates(coverage)
         press.ducts.place(keys, sweep)
-    truth, inks = Truth(press.inks, best_film), tuple(_FOGRA51)
+    truth, inks = Truth(press.inks, best_film), tuple(FOGRA51)
     return Job(
         inks, "FOGRA51", aim_lab, coverage, keys, sweep, MAX_STEP_PCT, truth, press.impression
     )
@@ -155,7 +180,7 @@ def play(
     if presetter:
         keys = [presetter.begin()]
         ducts.setpoints_pct[:], ducts.sweep_setpoints_pct[:] = keys[0], presetter.sweep_pct
-        ducts.move(_CHANGEOVER_S)
+        ducts.move(CHANGEOVER_S)
     late, end = scenario.arrives_after, job.impression + scenario.sheets
     for now in range(job.impression + scenario.scan_every + late, end, scenario.scan_every):
         piles.append(press.print_sheets(now - press.impression))
@@ -176,8 +201,7 @@ def play(
 def score(
     make_controller: MakeController, scenario: Scenario, seed: int, start_film: StartFilm = "keys"
 ) -> dict[str, float]:
-    outcome = run(make_controller, scenario, seed, start_film)
-    return {name: getattr(outcome, name) for name in (*MEASURES, "travel_pct")}
+    return run(make_controller, scenario, seed, start_film).scores
 
 
 def _limited(wanted_pct: Floats, keys_pct: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.waste.protocol import Job, Scan
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.presets import Presets
-from chromaloop.config.setup import PressSetup, UnitSetup
+from chromaloop.config.setup import LEAST_COVERAGE_PCT, PressSetup, UnitSetup
 from chromaloop.config.station import Limits
 from chromaloop.drivers.machines.contract import PressState, PressStatus
 from chromaloop.firmware_bridge.press.control import PressControl
@@ -69,15 +69,22 @@ class Chromaloop:
                 coverage_pct=tuple(job.coverage_pct[index]) if knows_coverage else None,
             )
             for index, ink in enumerate(job.inks)
+            if not knows_coverage or job.coverage_pct[index].max() >= LEAST_COVERAGE_PCT
         )
         limits = Limits(max_step_pct=job.max_step_pct)
-        setup = PressSetup(units=units, zones=job.coverage_pct.shape[1], limits=limits)
+        press_units, zones = job.coverage_pct.shape
+        setup = PressSetup(units=units, press_units=press_units, zones=zones, limits=limits)
+        self._blank_inks = set(job.inks) - {unit.ink for unit in units}
         self._keys_pct, self.sweep_pct = job.start_keys_pct.copy(), job.sweep_pct.copy()
         self._impression, self._memory = job.impression, memory
         self._state: PressState = "printing"
         self.control = PressControl(Started(setup=setup, mode="auto"), self._seen(), _law(), None)
         self.decisions: list[Decision] = []
         self.lessons: list[Lesson] = []
+
+    @property
+    def latched(self) -> str | None:
+        return self.control.engagement.latched
 
     def begin(self) -> Floats:
         if memory := self._memory:
@@ -92,11 +99,12 @@ class Chromaloop:
         self._keys_pct, self._impression = scan.keys_pct.copy(), scan.impression_now
         self._state = "stopped" if scan.stopped else "printing"
         self.control.handle(self._seen())
+        on_bar = [kind not in self._blank_inks for kind, _ in scan.patches]
         scanned = Scanned(
             source="scan",
             impression=scan.impression,
             wavelengths_nm=scan.spectra.wavelengths_nm,
-            reflectance=scan.spectra.reflectance,
+            reflectance=scan.spectra.reflectance[on_bar],
         )
         self.decisions.append(self._act_on(scanned))
         if lesson := self.control.lesson():
