@@ -67,6 +67,6 @@ class PressControl(State):
         return Lesson(
             sheets_per_hour=self.sheets_per_hour,
             scan_interval=self.clock.scan_interval,
-            scan_age=self.status.impression - sheet,
+            first_scan_wait=self.first_scan_wait,
             units=units,
         )

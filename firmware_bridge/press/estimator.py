@@ -23,6 +23,8 @@ from chromaloop.firmware_bridge.press.key_history import LATE_SHEETS, KeyHistory
 _NOISE_DENSITY, _NOISE_READINGS, _NOISE_RANGE = 0.015, 24, (0.009, 0.04)
 _NOISE_MEMORY_READINGS = 400
 _SHEET_NOISE_DENSITY = 0.007  # common to a unit's zones
+_LEAN_BLEND, _LEAN_SIGMAS = 0.4, 1.2
+_LEAN_FILM, _LEAN_DEMAND = 0.02, 0.05
 _SURGE_SIGMA = 0.04
 _CHANGE_SIGMAS = 2.5
 _FAR_FILM_DOUBT = 0.67  # the power law holds only near the target
@@ -58,6 +60,7 @@ class Estimator:
         self._at = Layout(len(belief.form.coverage))
         self.noise_density, self._noise_readings = _NOISE_DENSITY, _NOISE_READINGS
         self._doubt = np.zeros_like(self.film)  # +1 or -1 where a reading awaits confirmation
+        self._lean = np.zeros_like(self.film)  # recent gaps, averaged, in standard deviations
         self._surge_left = 0.0
         self._prior = self._constants()
         self.train = InkTrain(belief.state, belief.form)
@@ -134,6 +137,9 @@ class Estimator:
         seen = self._compare(density, measured)
         if self._weigh_surprises(seen, density):
             seen = self._compare(density, measured & ~self.doubted)
+        believed = measured & ~self.doubted
+        if self._doubt_leaning_zones(seen, believed):
+            seen = self._compare(density, believed)
         self._learn_noise(self._absorb(seen))
         self._history.forget_before(impression - self._belief.highest[Constant.DELAY] - LATE_SHEETS)
 
@@ -208,6 +214,21 @@ class Estimator:
                 np.minimum(jump / self.film**2, 0.1)
             )
         return bool(surprise.any())
+
+    def _doubt_leaning_zones(self, seen: _Comparison, believed: Mask) -> bool:
+        """A zone that misses the same way scan after scan is not noisy: its key is misjudged."""
+        if not believed.any():
+            return False
+        sigma = np.sqrt(seen.gap_covariance.diagonal())
+        own = (seen.gap - seen.gap.mean()) / sigma
+        self._lean[believed] += _LEAN_BLEND * (own - self._lean[believed])
+        if not (leaning := np.abs(self._lean) > _LEAN_SIGMAS).any():
+            return False
+        at, covariance = self._at, self._belief.covariance
+        covariance[at.film, at.film] += np.diag(leaning * _LEAN_FILM**2)
+        covariance[at.log_demand, at.log_demand] += np.diag(leaning * _LEAN_DEMAND**2)
+        self._lean[leaning] /= 2
+        return True
 
     def _compare(self, density: Floats, measured: Mask, *, first: bool = False) -> _Comparison:
         film, exponent = self.film[measured], self.train.exponent

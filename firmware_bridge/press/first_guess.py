@@ -21,12 +21,13 @@ PRIOR = {
     Constant.SPEED_POWER: (-0.08, 0.12),
     Constant.SURGE: (0.03, 0.04),
     Constant.START_SHARE: (0.7, 0.35),
+    Constant.CARRY_OVER: (0.7, 0.8),
 }
 RANGES = {
     Constant.SPILL: (0, 0.62),  # any more, and opening a key would favour its neighbours
     Constant.DELAY: (0, 80),
     Constant.BACKLASH_PCT: (0, 3),
-    Constant.START_SHARE: (0, 1.3),
+    Constant.START_SHARE: (0, 1.1),
 }
 THINNEST_FILM = 0.02
 

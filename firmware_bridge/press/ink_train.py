@@ -35,6 +35,7 @@ class Constant(IntEnum):
     SPEED_POWER = 9
     SURGE = 10  # the share by which the first sheet after a stop prints thicker
     START_SHARE = 11  # how far a new job's first film has followed the keys that were found
+    CARRY_OVER = 12  # heavy zones load the rollers: the log film gained per coverage given up
 
 
 POWERS = slice(Constant.SWEEP_POWER, Constant.SPEED_POWER + 1)

@@ -112,7 +112,10 @@ class JobStarter:
             knowledge = Knowledge.load(self._learnt.live(), setup) if jobs else knowledge
         except InputError as error:
             warn(f"The learnt presets are not used. {error}")
-        return briefing(setup, self._station.presets, knowledge, jobs, self._untouched)
+        scan = self._journal.last("scanned")
+        began = scan and self._journal.last("started", before=scan.id)
+        last = Started.model_validate_json(began.body).setup if began else None
+        return briefing(setup, self._station.presets, knowledge, jobs, last, self._untouched)
 
 
 def load_model(setup: PressSetup) -> InkModel | None:

@@ -18,7 +18,6 @@ from chromaloop.firmware_bridge.press.preset import WIDEST_SHARE, steady_preset
 from chromaloop.firmware_bridge.press.unit import Unit
 
 _MOST_SWEEP_RATIO = 1.2  # in one correction, in case the sweep is not as proportional as it seems
-_OVER = 1
 _LEAST_SWEEP_RATIO = 1.03
 _NARROW_SHARE = 0.2  # keys that all stay below this share of their range are too coarse
 _KNOWN_SPEED_SIGMA = 0.06
@@ -121,9 +120,7 @@ def preset(
     working = moved_to(before, keys, pace)
     estimator = unit.expect(start, working, now)
     goal = unit.goal(estimator.density_of(np.full(len(keys), start.outlook.film)), 0.0)
-    window = KeyWindow.around(
-        keys, keys, fixed, limits.model_copy(update={"max_step_pct": _OVER * limits.max_step_pct})
-    )
+    window = KeyWindow.around(keys, keys, fixed, limits)
     goal = replace(goal, resting=False)
     keys = plan(estimator, working, goal, window, now, interval, steps.key_pct)
     return Move(keys, sweep_pct), estimator

@@ -5,7 +5,7 @@ from chromaloop.firmware_bridge.press.on_press import run_at
 from chromaloop.firmware_bridge.press.records import Briefed, Decision
 from chromaloop.firmware_bridge.press.state import Moves, Proposal, State
 
-_UNKNOWN_WAIT_SHEETS = 150  # for the first scan
+_UNKNOWN_WAIT_SHEETS, _LONGEST_WAIT_SHEETS = 150, 1000  # for the first scan
 _SOURCES = {"learnt": "earlier jobs", "curve": "the station's curve", "usual": "a general curve"}
 
 
@@ -26,9 +26,8 @@ def begin_preset(state: State) -> Decision:
         not advising and state.refusal(approved=True)
     ):
         return state.decide("refused", refusal)
-    wait = max(state.interval + state.briefed.scan_age, 1)
-    if not (state.clock.scan_interval or state.briefed.scan_interval):
-        wait = _UNKNOWN_WAIT_SHEETS
+    wait = max(state.interval, state.briefed.first_scan_wait or _UNKNOWN_WAIT_SHEETS)
+    wait = min(wait, _LONGEST_WAIT_SHEETS)
     goal, limits = {}, state.setup.limits
     for index, start in starts.items():
         unit, sweep = free[index], state.may_sweep(index)
@@ -45,6 +44,7 @@ def begin_preset(state: State) -> Decision:
         state.proposal = Proposal(now, moves := state.changes(rounded))
         words.append("Nothing is sent in advise mode. Set it by hand, or choose another mode.")
         return state.decide("advised", " ".join(words), **moves._asdict())
+    state.began = now
     state.preset, state.met_sheets_per_hour = goal, state.sheets_per_hour
     return _step(state, " ".join(words))
 

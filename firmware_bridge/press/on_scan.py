@@ -64,6 +64,7 @@ def _take_dry(state: State, scan: Scanned, named: int | None, number: int) -> De
 def _correct(state: State, sheet: Sheet, number: int, note: str | None) -> Decision:
     state.wrong_inks, state.last_scan_is_latest = 0, True
     state.clock.accept(number, sheet.patches.density)
+    state.first_scan_wait = state.first_scan_wait or max(state.status.impression - state.began, 1)
     state.drop_plans()
     state.job_targets = state.targets.of(sheet)
     state.aiming.remember_wet(

@@ -24,6 +24,7 @@ class Outlook(Record):
     key_zero_sigma_pct: float
     reference_density: float | None = None  # of film 1, above paper; None: of the target
     film: float = 1.0  # that the job will want
+    last_coverage: list[float] | None = None  # of the form that left its ink on the rollers
     keys_are_last_jobs: bool = False
     note: str | None = None
 
@@ -62,19 +63,28 @@ class Start:
         lever[Constant.LOG_GAIN, Constant.LOG_BACKFLOW] = -by_state[:, Constant.LOG_BACKFLOW].mean()
         covariance = (lever * sigma**2) @ lever.T
 
-        lever, unit_sigma = np.eye(at.size), _LEFT_FILM_SIGMA
-        if film is None and self._keys_fit:
-            found, share = self._found, state[Constant.START_SHARE]
-            rest = outlook.steady_film(self._coverage, found.keys_pct, found.pace)
-            film = outlook.film * (rest / outlook.film) ** share
-            lever[at.film] += (share * film / rest)[:, None] * train.steady_sensitivity(found)
-            lever[at.film, Constant.START_SHARE] = film * np.log(rest / outlook.film)
-        elif film is None:
-            film = np.full(len(keys), outlook.film)
-            unit_sigma = _LEFT_FILM_SIGMA if outlook.keys_are_last_jobs else _UNKNOWN_FILM_SIGMA
+        lever = np.eye(at.size)
+        if film is None:
+            film, lever[at.film] = self._first_film(state, train)
+            lever[at.film, at.film] = np.eye(len(keys))
         state[at.film], covariance = film, lever @ covariance @ lever.T
+        is_known = self._keys_fit or outlook.keys_are_last_jobs
+        unit_sigma = _LEFT_FILM_SIGMA if is_known else _UNKNOWN_FILM_SIGMA
         covariance[at.film, at.film] += unit_sigma**2 + _ZONE_FILM_SIGMA**2 * np.eye(len(keys))
         return Belief(form, state, covariance)
+
+    def _first_film(self, state: Floats, train: InkTrain) -> tuple[Floats, Floats]:
+        """Between what the last form left and where the found keys lead; and its derivative."""
+        outlook, found = self.outlook, self._found
+        share = state[Constant.START_SHARE] if self._keys_fit else 0.0
+        lighter = np.subtract(outlook.last_coverage or self._coverage, self._coverage)
+        left = state[Constant.CARRY_OVER] * lighter
+        rest = outlook.steady_film(self._coverage, found.keys_pct, found.pace)
+        by_state = share * train.steady_sensitivity(found) / rest[:, None]
+        by_state[:, Constant.CARRY_OVER] = (1 - share) * lighter
+        by_state[:, Constant.START_SHARE] = (np.log(rest / outlook.film) - left) * self._keys_fit
+        film = np.exp((1 - share) * left) * outlook.film ** (1 - share) * rest**share
+        return film, film[:, None] * by_state
 
 
 def _heeding(outlook: Outlook, off: Floats, counted: Mask) -> Outlook:

@@ -9,11 +9,11 @@ from chromaloop.firmware_bridge.press.ink_train import USUAL_SWEEP_PCT
 from chromaloop.firmware_bridge.press.outlook import Outlook
 
 # A lower sweep gives wider keys and so finer steps. The rest of the range is room to correct.
-WIDEST_SHARE = 0.7
-_UNCOUNTED_WEIGHT = 0.03
+WIDEST_SHARE = 0.6
+_UNCOUNTED_WEIGHT = 0.005
 _FLOODED_FILM, _FLOODED_WEIGHT = 0.04, 0.25
 # Undoing all the spread would amplify the law's errors into ragged keys.
-_CAUTION_PER_ERROR = 0.12
+_CAUTION_PER_ERROR = 0.03
 _SWEEP_CHOICES = 91
 
 

@@ -167,7 +167,7 @@ class Briefed(Record):
     kind: Literal["briefed"] = "briefed"
     outlooks: dict[int, Outlook]
     scan_interval: int | None = None  # as on the last job, in sheets
-    scan_age: int = 0
+    first_scan_wait: int | None = None  # the longest of the last few jobs
     sheets_per_hour: int | None = None
 
 
@@ -195,7 +195,7 @@ class Lesson(Record):
     kind: Literal["lesson"] = "lesson"
     sheets_per_hour: int | None = None
     scan_interval: int | None = None
-    scan_age: int = 0
+    first_scan_wait: int | None = None  # sheets from the start, or from the preset
     units: dict[int, UnitLesson] = {}  # none: a fault has been found, which may have been growing
 
 

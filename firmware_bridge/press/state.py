@@ -87,6 +87,8 @@ class State:
         self.aiming = Aiming(setup, start.adjustments)
         self.sent = Moves({}, {})  # and not yet read back
         self.preset: dict[int, Move] = {}  # where its steps are leading
+        self.began = self.status.impression  # or was preset
+        self.first_scan_wait: int | None = None
         self.wrong_inks = 0  # scans in a row
         self.scan_due: int | None = None
         self.awaited_dry: AwaitedDry | None = None

@@ -61,3 +61,29 @@ class UnitLaw(Record):
         straight, first = flow / self.gain(pace), 1 - self.bend
         root = np.sqrt(np.maximum(first**2 + 4 * self.bend * straight / _MIDDLE_PCT, 0))
         return np.asarray(2 * straight / (first + root) + self.key_zero_pct)
+
+
+class Settled:
+    """Keys, and the film that they came to rest at. It judges a law by the flow that it asks for.
+
+    Closed-loop film is always even, so judged by film, a law would win by blurring all keys into
+    one. Errors of flow become errors of film through one response that is the same for all laws.
+    """
+
+    def __init__(self, coverage: Floats, keys_pct: Floats, pace: Floats, film: Floats) -> None:
+        """`film` is NaN where it is not known."""
+        self.coverage, self.keys_pct, self.pace = coverage, keys_pct, pace
+        self.known, zones = np.isfinite(film), np.arange(len(film))
+        self._film = np.interp(zones, zones[self.known], film[self.known])
+        self.blur = UnitLaw.usual(len(film)).response(coverage)
+
+    def needed(self, law: UnitLaw, log_demand: Floats | float = 0.0) -> Floats:
+        flow = np.linalg.solve(law.response(self.coverage, log_demand), self._film)
+        return np.asarray(np.log(np.maximum(self.blur @ flow, 0.05)))
+
+    def given(self, law: UnitLaw) -> Floats:
+        return np.asarray(np.log(np.maximum(self.blur @ law.flow(self.keys_pct, self.pace), 1e-6)))
+
+    def misses(self, law: UnitLaw, log_demand: Floats | float = 0.0) -> Floats:
+        """The log of the film found over the law's; NaN where it is not known."""
+        return np.where(self.known, self.needed(law, log_demand) - self.given(law), np.nan)

@@ -7,10 +7,11 @@ from chromaloop.config.station import Limits
 from chromaloop.firmware_bridge.press.records import InkReport, UnitLesson, as_listed
 from chromaloop.firmware_bridge.press.targets import Target
 from chromaloop.firmware_bridge.press.unit import Unit, name_zones
+from chromaloop.firmware_bridge.press.unit_law import Settled
 
 _BAD_ZONE_SHARE = 0.1
 _LESSON_SCANS, _LESSON_SHEETS = 4, 250  # until the estimate has settled
-_SURPRISING_SPREAD = 0.06
+_SURPRISING_SPREAD = 0.045
 
 
 def report(unit: Unit, target: Target, limits: Limits) -> InkReport:
@@ -85,8 +86,9 @@ def lesson(unit: Unit, sheet: int, target: Target) -> UnitLesson | None:
     keys_pct = train.lift_pct(setting) + train.key_zero_pct
     steady, surprised = train.steady_film(setting), False
     if (outlook := unit.outlook) and outlook.source == "learnt":
-        expected = outlook.steady_film(unit.coverage, keys_pct, setting.pace)
-        miss = np.log(np.maximum(steady, 0.1) / expected)[sound & unit.counted]
+        film = np.where(sound, np.maximum(steady, 0.1), np.nan)
+        settled = Settled(unit.coverage, keys_pct, setting.pace, film)
+        miss = settled.misses(outlook.law, np.array(outlook.log_demand))[sound & unit.counted]
         surprised = bool(miss.std() > max(_SURPRISING_SPREAD, 3 * outlook.law.error))
     return UnitLesson(
         keys_pct=keys_pct.round(2).tolist(),

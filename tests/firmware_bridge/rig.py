@@ -65,9 +65,10 @@ class Rig:
         self.job_file.write_text(job)
 
     @contextmanager
-    def running(self, mode="auto", job=True):
+    def running(self, mode="auto", job=True, **options):
         files = load_station(self.station_file), load_job(self.job_file) if job else None
-        with open_station(*files, mode, self.decisions.append) as loop, in_background(loop):
+        station = open_station(*files, mode, self.decisions.append, **options)
+        with station as loop, in_background(loop):
             self.loop = loop
             assert self.console.await_heartbeat()
             yield self

@@ -34,8 +34,9 @@ _USUAL_CURVE: Curve = ((0, 8), (50, 72))  # an estimate: no maker publishes one
 _USUAL_SWEEP_PCT = 50
 # Of a unit's gain: with no curve, with the technician's, on a new paper or ink, and on a known one.
 _USUAL_SIGMA, _CURVE_SIGMA, _NEW_STOCK_SIGMA, _LEVEL_SIGMA = 0.4, 0.17, 0.2, 0.04
-_USUAL_ZERO_SIGMA_PCT, _LEARNT_ZERO_SIGMA_PCT = 2.0, 0.4
-_LEVEL_JOBS = 6
+_USUAL_ZERO_SIGMA_PCT, _LEARNT_ZERO_SIGMA_PCT = 2.0, 1.0
+_DEMAND_PER_ERROR = 2.0  # neighbours smooth a zone's film, so its demand errs by more
+_LEVEL_JOBS, _HABIT_JOBS = 6, 3
 _NEW_BATCH = 0.15  # a level this far from the earlier ones ends their say
 _CARRIED_DRIFT = 0.5  # the share of the last job's water and warmth that the next one meets
 
@@ -71,20 +72,26 @@ def briefing(
     presets: Presets,
     knowledge: Knowledge,
     jobs: Sequence[Taught],
+    last: PressSetup | None = None,
     untouched: Sequence[int] = (),
 ) -> Briefed:
-    """`untouched` are the units whose keys stand where the last job left them."""
-    outlooks = {
-        unit.index: outlook(unit, setup, presets, knowledge, jobs).model_copy(
-            update={"keys_are_last_jobs": unit.index in untouched}
+    """`last` printed last, and the keys of the `untouched` units stand as it left them."""
+    left = {(unit.index, unit.ink): unit.coverage_pct for unit in (last.units if last else ())}
+    outlooks = {}
+    for unit in (unit for unit in setup.units if unit.coverage_pct is not None):
+        before = left.get((unit.index, unit.ink)) or ()
+        found = {
+            "last_coverage": [pct / 100 for pct in before] if len(before) == setup.zones else None,
+            "keys_are_last_jobs": unit.index in untouched,
+        }
+        outlooks[unit.index] = outlook(unit, setup, presets, knowledge, jobs).model_copy(
+            update=found
         )
-        for unit in setup.units
-        if unit.coverage_pct is not None
-    }
     if not jobs:
         return Briefed(outlooks=outlooks)
-    habits = jobs[-1].lesson.model_dump(include={"scan_interval", "scan_age", "sheets_per_hour"})
-    return Briefed(outlooks=outlooks, **habits)
+    habits = jobs[-1].lesson.model_dump(include={"scan_interval", "sheets_per_hour"})
+    wait = max(job.lesson.first_scan_wait or 0 for job in jobs[-_HABIT_JOBS:])
+    return Briefed(outlooks=outlooks, first_scan_wait=wait or None, **habits)
 
 
 def outlook(
@@ -93,26 +100,22 @@ def outlook(
     presets: Presets,
     knowledge: Knowledge,
     jobs: Sequence[Taught],
-    *,
-    trusting: bool = False,
 ) -> Outlook:
-    """Unless `trusting`, a law is not used after a surprise that came since it was tested."""
     coverage = np.array(unit.coverage_pct) / 100
     samples = since_last_change(samples_of(jobs, unit.index, setup.zones))
     guess = _from_curve(coverage, presets, unit.ink)
     if not samples:
         return guess
-    law, note = knowledge.laws.units.get(unit.index), None
-    is_news = samples[-1].job.entry > knowledge.laws.tested_on
-    if law and samples[-1].lesson.surprised and is_news and not trusting:
-        law, note = None, f"Unit {unit.index + 1} has changed, and is being learnt anew."
-    if law and len(law.key_zero_pct) == setup.zones:
+    changes: dict[str, object] = {"source": "learnt"}
+    if (law := knowledge.laws.units.get(unit.index)) and len(law.key_zero_pct) == setup.zones:
         misses = knowledge.forest.misses(unit.ink, coverage) if knowledge.forest else 0 * coverage
-        known = {"law": law, "log_demand": (-misses).tolist(), "zone_sigma": law.error}
-        guess = guess.model_copy(update=known | {"key_zero_sigma_pct": _LEARNT_ZERO_SIGMA_PCT})
-    return _at_level(guess, unit, setup, samples).model_copy(
-        update={"source": "learnt"} | ({"note": note} if note else {})
-    )
+        guess = guess.model_copy(update={"law": law, "log_demand": (-misses).tolist()})
+        if samples[-1].lesson.surprised and samples[-1].job.entry > knowledge.laws.tested_on:
+            changes["note"] = f"Unit {unit.index + 1} has changed, and is being learnt anew."
+        else:
+            changes["zone_sigma"] = _DEMAND_PER_ERROR * law.error
+            changes["key_zero_sigma_pct"] = _LEARNT_ZERO_SIGMA_PCT
+    return _at_level(guess, unit, setup, samples).model_copy(update=changes)
 
 
 def _from_curve(coverage: Floats, presets: Presets, ink: str) -> Outlook:
@@ -167,16 +170,10 @@ def _at_level(
 
 def _levels(law: UnitLaw, alike: Sequence[Sample]) -> list[float]:
     """The gain on each recent job of one stock, since it last jumped."""
-    exponent, reference = pooled(alike, Constant.LOG_EXPONENT)[0], alike[-1].lesson.target_density
     levels: list[float] = []
     for sample in alike[-_LEVEL_JOBS:]:
-        level = float(np.nanmedian(misses_of(law, sample, reference, exponent)))
+        level = float(np.nanmedian(sample.among(alike).misses(law)))
         if levels and abs(level - fmean(levels)) > _NEW_BATCH:
             levels = []
         levels.append(level)
     return [level + law.guess(Constant.LOG_GAIN)[0] for level in levels]
-
-
-def misses_of(law: UnitLaw, sample: Sample, reference: float, log_exponent: float) -> Floats:
-    film = law.response(sample.coverage) @ law.flow(sample.keys_pct, sample.pace)
-    return sample.log_film(reference, log_exponent) - np.log(np.maximum(film, 1e-6))

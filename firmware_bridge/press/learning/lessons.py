@@ -15,7 +15,7 @@ from chromaloop.firmware_bridge.press.history import runs
 from chromaloop.firmware_bridge.press.ink_train import Constant, pace_of
 from chromaloop.firmware_bridge.press.learning.stock import paper_of
 from chromaloop.firmware_bridge.press.records import Lesson, UnitLesson
-from chromaloop.firmware_bridge.press.unit_law import Guess
+from chromaloop.firmware_bridge.press.unit_law import Guess, Settled
 
 _MOST_JOBS, _MOST_RUNS = 40, 200
 _MOST_LESSONS = 12  # of a run's last
@@ -48,18 +48,17 @@ class Sample:
     def stock(self) -> str:
         return stock_of(self.ink, self.job.setup)
 
-    @cached_property
-    def keys_pct(self) -> Floats:
-        return np.array(self.lesson.keys_pct)
+    def settled(self, reference_density: float, log_exponent: float) -> Settled:
+        lesson = self.lesson
+        film = (np.array(lesson.steady_density, float) / reference_density) ** np.exp(-log_exponent)
+        pace = pace_of(lesson.sweep_pct, self.job.lesson.sheets_per_hour)
+        return Settled(self.coverage, np.array(lesson.keys_pct), pace, film)
 
-    @cached_property
-    def pace(self) -> Floats:
-        return pace_of(self.lesson.sweep_pct, self.job.lesson.sheets_per_hour)
-
-    def log_film(self, reference_density: float, log_exponent: float) -> Floats:
-        """NaN where it is not known."""
-        density = np.array(self.lesson.steady_density, float)
-        return np.asarray(np.log(density / reference_density) / np.exp(log_exponent))
+    def among(self, samples: Iterable["Sample"]) -> Settled:
+        """With film 1 at the target of the last job on its stock."""
+        alike = [other for other in samples if other.stock == self.stock]
+        exponent = pooled(alike, Constant.LOG_EXPONENT)[0]
+        return self.settled(alike[-1].lesson.target_density, exponent)
 
 
 def stock_of(ink: str, setup: PressSetup) -> str:

@@ -13,14 +13,12 @@ from chromaloop.firmware_bridge.press.learning.briefing import (
     LAWS_FILE,
     Knowledge,
     Laws,
-    misses_of,
     outlook,
 )
 from chromaloop.firmware_bridge.press.learning.fit import fit_law
 from chromaloop.firmware_bridge.press.learning.lessons import (
     Sample,
     Taught,
-    pooled,
     samples_of,
     since_last_change,
 )
@@ -81,8 +79,7 @@ def try_learning(
 
 
 def _plate(sample: Sample, laws: Laws, samples: Sequence[Sample]) -> PlateMisses:
-    exponent = pooled([s for s in samples if s.stock == sample.stock], Constant.LOG_EXPONENT)[0]
-    misses = misses_of(laws.units[sample.unit], sample, sample.lesson.target_density, exponent)
+    misses = sample.among(samples).misses(laws.units[sample.unit])
     return PlateMisses(sample.ink, sample.coverage, misses - np.nanmedian(misses))
 
 
@@ -92,10 +89,10 @@ def _held_out_misses(knowledge: Knowledge, presets: Presets, jobs: Sequence[Taug
     setup, parts = held_out.setup, []
     for unit in setup.units:
         for sample in samples_of([held_out], unit.index, setup.zones):
-            expected = outlook(unit, setup, presets, knowledge, seen, trusting=True)
+            expected = outlook(unit, setup, presets, knowledge, seen)
             exponent = expected.law.guess(Constant.LOG_EXPONENT)[0]
-            film = expected.steady_film(sample.coverage, sample.keys_pct, sample.pace)
-            misses = sample.log_film(sample.lesson.target_density, exponent) - np.log(film)
+            settled = sample.settled(sample.lesson.target_density, exponent)
+            misses = settled.misses(expected.law, np.array(expected.log_demand))
             parts.append(misses - np.nanmedian(misses))
     return np.concatenate(parts)
 
