@@ -8,7 +8,17 @@ import numpy as np
 
 from benchmarks.waste.baselines import tuned_pi
 from benchmarks.waste.career import play_ours
-from benchmarks.waste.harness import MEASURES, SEEDS, Outcome, Scenario, StartFilm, run, set_up
+from benchmarks.waste.floor import Floor
+from benchmarks.waste.harness import (
+    MEASURES,
+    SEEDS,
+    Outcome,
+    Scenario,
+    StartFilm,
+    play,
+    run,
+    set_up,
+)
 from benchmarks.waste.options import chosen_scenarios, make_parser
 from benchmarks.waste.tables import Row, Scores, print_table, stacked
 
@@ -17,11 +27,14 @@ _TITLES = {"waste": "Sheets in tolerance", "trend_waste": "The same without shee
 
 
 def main() -> None:
-    options = make_parser("benchmarks.waste.steadiness", __doc__).parse_args()
+    parser = make_parser("benchmarks.waste.steadiness", __doc__)
+    parser.add_argument("--floor", action="store_true", help="add the floor, which is slow")
+    options = parser.parse_args()
     rows: dict[str, list[Row]] = {measure: [] for measure in MEASURES}
     with ProcessPoolExecutor(options.processes) as pool:
         for scenario in chosen_scenarios(options):
-            task = partial(long_run, replace(scenario, sheets=_LAST_SHEET), options.start_film)
+            long = replace(scenario, sheets=_LAST_SHEET)
+            task = partial(long_run, long, options.start_film, options.floor)
             for measure, results in stacked(pool.map(task, SEEDS[: options.seeds])).items():
                 rows[measure] += [_row(scenario, name, each) for name, each in results.items()]
     span = f"from sheet {_FIRST_SHEET:,} to {_LAST_SHEET:,}, over {options.seeds} simulated jobs"
@@ -30,17 +43,22 @@ def main() -> None:
 
 
 def long_run(
-    scenario: Scenario, start_film: StartFilm, seed: int
+    scenario: Scenario, start_film: StartFilm, floor: bool, seed: int
 ) -> dict[str, dict[str, dict[str, float]]]:
     """By measure, then controller."""
     ours, controller = play_ours(*set_up(seed, start_film), scenario, seed, memory=None)
+    bounds = {"Noise alone": ours.noise_alone()}
+    if floor:
+        press, job = set_up(seed, start_film)
+        knowing = Floor(press, job, scenario, presets=False)
+        bounds = {"Floor": play(knowing, press, job, scenario, seed)} | bounds
     results = {}
     for measure in MEASURES:
         pi = run(tuned_pi(scenario.name, measure), scenario, seed, start_film)
         results[measure] = {
             "PI": steadiness(pi, scenario, measure),
             "Chromaloop": steadiness(ours, scenario, measure, latched=bool(controller.latched)),
-            "Noise alone": steadiness(ours.noise_alone(), scenario, measure),
+            **{name: steadiness(each, scenario, measure) for name, each in bounds.items()},
         }
     return results
 
