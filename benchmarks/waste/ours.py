@@ -89,7 +89,10 @@ class Chromaloop:
     def begin(self) -> Floats:
         if memory := self._memory:
             setup = self.control.setup
-            self.control.handle(briefing(setup, memory.presets, memory.knowledge, memory.jobs))
+            last = memory.jobs[-1].setup if memory.jobs else None
+            self.control.handle(
+                briefing(setup, memory.presets, memory.knowledge, memory.jobs, last)
+            )
             self._act_on(Command(action="preset"))
             while self.control.is_move_due:
                 self._act_on(Due())

@@ -122,7 +122,7 @@ def compare(
     for measure in MEASURES:
         pi = tuned_pi(scenario.name, measure)(job)
         results[f"PI {measure}"] = play(pi, deepcopy(press), job, scenario, seed).scores
-    if floor:
+    if floor and coverage is None:  # it is slow, so the real forms go without
         for name, presets in (("Floor from the wrong keys", False), ("Floor with a preset", True)):
             twin = deepcopy(press)
             controller = Floor(twin, job, scenario, presets)

@@ -90,6 +90,8 @@ class Start:
 def _heeding(outlook: Outlook, off: Floats, counted: Mask) -> Outlook:
     """Whoever set the keys knew something too. `off` is the log of the film that they lead to."""
     level, (gain, sigma) = float(off[counted].mean()), outlook.law.guess(Constant.LOG_GAIN)
+    if outlook.source != "learnt":  # a curve that is this far out is not for this press
+        sigma = max(sigma, abs(level) - _FOUND_LEVEL_SIGMA)
     weight = sigma**2 / (sigma**2 + _FOUND_LEVEL_SIGMA**2)
     guess = gain - weight * level, sigma * (1 - weight) ** 0.5
     weight = outlook.zone_sigma**2 / (outlook.zone_sigma**2 + _FOUND_ZONE_SIGMA**2)

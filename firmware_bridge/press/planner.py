@@ -47,6 +47,7 @@ class Goal:
     locked: Mask
     resting: bool = False  # the last scan called for no move
     surge_left: float = 0.0  # of a restart's, on the next sheet
+    key_range_pct: tuple[float, float] = (0, 100)
 
 
 def plan(
@@ -86,18 +87,22 @@ def plan(
     caution = _caution(strength)
     headroom = np.where(ours, np.maximum(_MOST_OVERDRIVE * film - steady_error, 0), _UNBOUNDED)
 
+    to_shut = -np.maximum(train.lift_pct(setting), 0) - _PAST_SHUT_PCT
+    to_lowest, to_highest = (pct - setting.keys_pct for pct in goal.key_range_pct)
+    ends = np.maximum(to_shut, np.minimum(to_lowest, 0)), np.maximum(to_highest, 0)
+
     def best(zone_weights: Floats) -> Floats:
         weight = np.sqrt(np.outer(_MOMENT_WEIGHTS, zone_weights))
         weighted = (effect * weight[..., None]).reshape(-1, 2 * zones)
         cost, gradient = caution + weighted.T @ weighted, weighted.T @ (error * weight).ravel()
-        return _solve(cost, gradient, train, setting, window, headroom)
+        return _solve(cost, gradient, train, setting, window, ends, headroom)
 
     weights = np.where(ours, 1, _UNCOUNTED_WEIGHT * ~goal.locked)
     moves = best(weights)
     # A zone that stays dark with its key shut is flooded by its neighbours. Starving them to
     # help it would spoil three zones instead of one.
     excess = (steady_error + response @ moves[zones:]) * density_per_film / goal.tolerance
-    flooded = ours & (train.lift_pct(setting) + moves[zones:] < 0.5) & (excess > 0.7)
+    flooded = ours & (moves[zones:] < ends[0] + _PAST_SHUT_PCT + 0.5) & (excess > 0.7)
     if flooded.any():
         weights[flooded] = _FLOODED_WEIGHT / excess[flooded] ** 2
         moves = best(weights)
@@ -130,10 +135,11 @@ def _solve(
     train: InkTrain,
     setting: KeySetting,
     window: KeyWindow,
+    ends: tuple[Floats, Floats],
     headroom: Floats,
 ) -> Floats:
-    keys, zones = setting.keys_pct, len(headroom)
-    to_shut = -np.maximum(train.lift_pct(setting), 0) - _PAST_SHUT_PCT
+    """`ends` are how far each key can usefully go, down and up."""
+    keys, zones, (to_shut, to_open) = setting.keys_pct, len(headroom), ends
     free = window.highest_pct > window.lowest_pct
     gap = np.diff(keys)
     room = np.maximum(window.neighbour_pct - _NEIGHBOUR_MARGIN_PCT, np.abs(gap))
@@ -141,7 +147,7 @@ def _solve(
     rows[:, :zones] = np.vstack(
         [neighbour_steps(zones), train.drive(setting.pace) * train.steady_response]
     )
-    upper = np.concatenate([window.highest_pct - keys, (100 - keys) * free, room - gap, headroom])
+    upper = np.concatenate([window.highest_pct - keys, to_open * free, room - gap, headroom])
     lower = np.concatenate(
         [
             np.maximum(window.lowest_pct - keys, to_shut),

@@ -9,7 +9,8 @@ from chromaloop.firmware_bridge.press.ink_train import USUAL_SWEEP_PCT
 from chromaloop.firmware_bridge.press.outlook import Outlook
 
 # A lower sweep gives wider keys and so finer steps. The rest of the range is room to correct.
-WIDEST_SHARE = 0.6
+WIDEST_SHARE, _TYPICAL_SHARE = 0.6, 0.36
+_STEEPEST_SHARE = 0.8  # of the limit between neighbours
 _UNCOUNTED_WEIGHT = 0.005
 _FLOODED_FILM, _FLOODED_WEIGHT = 0.04, 0.25
 # Undoing all the spread would amplify the law's errors into ragged keys.
@@ -32,28 +33,36 @@ def steady_preset(
     law = outlook.law
     caution = _CAUTION_PER_ERROR * outlook.zone_sigma
     response = law.response(coverage, np.array(outlook.log_demand)) / outlook.film
-    flow = _flow_for(response, counted & free, free, law.flow(keys_pct, pace), caution)
+
+    def best_flow(pace: Floats) -> Floats:
+        ends = (np.where(free, end, keys_pct) for end in (limits.min_key_pct, limits.max_key_pct))
+        lowest, highest = (law.flow(end, pace) for end in ends)
+        return _flow_for(response, counted & free, free, lowest, highest, caution)
+
     if move_sweep:
-        widest_pct = limits.min_key_pct + WIDEST_SHARE * (limits.max_key_pct - limits.min_key_pct)
+        flow = best_flow(np.array([np.log(limits.max_sweep_pct / USUAL_SWEEP_PCT), pace[1]]))
+        span_pct = limits.max_key_pct - limits.min_key_pct
         for sweep_pct in np.linspace(limits.min_sweep_pct, limits.max_sweep_pct, _SWEEP_CHOICES):
             pace = np.array([np.log(sweep_pct / USUAL_SWEEP_PCT), pace[1]])
-            keys = law.keys_for(flow, pace)[free]
-            steepest = np.abs(np.diff(keys)).max(initial=0)
-            if keys.max() <= widest_pct and steepest <= limits.max_neighbour_pct:
+            keys = law.keys_for(flow, pace)
+            shares = (keys[counted & free] - limits.min_key_pct) / span_pct
+            in_reach = (
+                np.abs(np.diff(keys[free])).max(initial=0)
+                <= _STEEPEST_SHARE * limits.max_neighbour_pct
+            )
+            if in_reach and shares.max() <= WIDEST_SHARE and np.median(shares) <= _TYPICAL_SHARE:
                 break
-        flow = _flow_for(response, counted & free, free, law.flow(keys_pct, pace), caution)
-    keys = law.keys_for(flow, pace).clip(limits.min_key_pct, limits.max_key_pct)
+    keys = law.keys_for(best_flow(pace), pace).clip(limits.min_key_pct, limits.max_key_pct)
     return _within_reach(np.where(free, keys, keys_pct), free, limits.max_neighbour_pct), pace
 
 
 def _flow_for(
-    response: Floats, counted: Mask, free: Mask, standing: Floats, caution: float
+    response: Floats, counted: Mask, free: Mask, least: Floats, most: Floats, caution: float
 ) -> Floats:
-    """Least squares on the film, with no flow below zero."""
+    """Least squares on the film, with each flow in its range."""
     unspread = 1 / response.sum(axis=1)
     scaled = response * unspread
-    lowest = np.where(free, 0, standing / unspread)
-    highest = np.where(free, 1e3, lowest)
+    lowest, highest = least / unspread, most / unspread
 
     def best(weights: Floats) -> Floats:
         cost = scaled.T * weights @ scaled + caution * np.eye(len(free))
@@ -64,7 +73,7 @@ def _flow_for(
     shares = best(weights)
     # Starving its neighbours to help a flooded zone would spoil three zones instead of one.
     excess = (scaled @ shares - 1) / _FLOODED_FILM
-    flooded = (shares < 0.02) & (excess > 1)
+    flooded = (shares < lowest + 0.02) & (excess > 1)
     weights[flooded] *= _FLOODED_WEIGHT / excess[flooded] ** 2
     return np.asarray(np.maximum(best(weights), 0) * unspread)
 

@@ -5,7 +5,8 @@ import numpy as np
 from chromaloop.colorimetry.readings import Floats, Mask
 
 _UNANSWERED_TRAVEL_PCT = 30.0
-_PATIENCE_SHEETS = 200
+# Light zones take longer to answer. A zone of unknown coverage may be one.
+_COVERAGES, _PATIENCE_SHEETS, _UNKNOWN_PATIENCE_SHEETS = (0.02, 0.15), (600, 250), 400
 _ANSWER_DENSITY = 0.04
 # A push counts when it is large in itself and against the opening that it started from.
 _LEAST_PUSH_PCT = 2.0
@@ -16,7 +17,10 @@ _DEAF_SHARE = 1 / 3
 class ResponseWatch:
     """Each zone is anchored where it was last in tolerance or last followed its key."""
 
-    def __init__(self, keys_pct: Floats) -> None:
+    def __init__(self, keys_pct: Floats, coverage: Floats | None) -> None:
+        self._patience_sheets: Floats | int = _UNKNOWN_PATIENCE_SHEETS
+        if coverage is not None:
+            self._patience_sheets = np.interp(coverage, _COVERAGES, _PATIENCE_SHEETS)
         self._anchor_pct = keys_pct
         self._anchor_density = np.full(len(keys_pct), np.nan)
         self._pushed_at = np.full(len(keys_pct), np.inf)
@@ -51,7 +55,7 @@ class ResponseWatch:
         slipped = push * (self._anchor_density - density) > 1.5 * _ANSWER_DENSITY
         self._anchor_density = np.where(renew | slipped, density, self._anchor_density)
         self._pushed_at[renew] = np.inf
-        overdue = sheet - self._pushed_at >= _PATIENCE_SHEETS
+        overdue = sheet - self._pushed_at >= self._patience_sheets
         self.deaf = overdue & (push * (target - density) > 0)
         return bool(self.deaf.sum() > _DEAF_SHARE * judged.sum())
 

@@ -91,7 +91,8 @@ class Unit:
         self._rewatch()
 
     def _rewatch(self) -> None:
-        self.watch, self._watched_sweep_pct = ResponseWatch(self.keys_pct), self.sweep_pct
+        self.watch = ResponseWatch(self.keys_pct, self.coverage)
+        self._watched_sweep_pct = self.sweep_pct
 
     def sweep_ratio(self, sweep_pct: float | None) -> float:
         """The response watch counts a change of sweep as one of every key."""
@@ -178,7 +179,8 @@ class Unit:
     def goal(self, density: Floats, surge_left: float, *, heed_locks: bool = True) -> Goal:
         locked = self.locked & heed_locks
         tolerance = self.spec.tolerance_density
-        return Goal(density, tolerance, self.counted, locked, self.resting, surge_left)
+        ends = self._setup.limits.min_key_pct, self._setup.limits.max_key_pct
+        return Goal(density, tolerance, self.counted, locked, self.resting, surge_left, ends)
 
     def filtered(self, target: Target) -> Floats:
         """The last scan's densities without its noise, which would make a verdict flicker."""

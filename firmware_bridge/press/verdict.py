@@ -89,7 +89,7 @@ def lesson(unit: Unit, sheet: int, target: Target) -> UnitLesson | None:
         film = np.where(sound, np.maximum(steady, 0.1), np.nan)
         settled = Settled(unit.coverage, keys_pct, setting.pace, film)
         miss = settled.misses(outlook.law, np.array(outlook.log_demand))[sound & unit.counted]
-        surprised = bool(miss.std() > max(_SURPRISING_SPREAD, 3 * outlook.law.error))
+        surprised = bool(miss.std() > max(_SURPRISING_SPREAD, 2.5 * outlook.law.error))
     return UnitLesson(
         keys_pct=keys_pct.round(2).tolist(),
         sweep_pct=unit.sweep_pct,

@@ -207,14 +207,14 @@ def test_the_station_learns_its_press_and_a_rollback_withdraws_that(rigs):
 def test_old_jobs_stop_misleading_after_the_press_has_changed(rigs):
     rig = rigs.idle(odd_press())
     station, answers = load_station(rig.station_file), []
-    for number in range(8):
-        if number == 3:
+    for number in range(9):
+        if number == 4:
             rig.press.ducts._zero_pct[0] += 9 * np.sign(np.sin(np.arange(12)))
         answers.append(print_job(rig, number))
         next(learn(station))
-    assert answers[3][1] > 0.12
-    assert "Unit 1 has changed" in answers[4][0].reason
-    assert answers[7][1] < 0.6 * answers[3][1]
+    assert answers[4][1] > 0.12
+    assert "Unit 1 has changed" in answers[5][0].reason
+    assert answers[8][1] < 0.6 * answers[4][1]
 
 
 @pytest.mark.parametrize("trouble", ["hold", "fault", "lock"])

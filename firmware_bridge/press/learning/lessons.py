@@ -22,6 +22,7 @@ _MOST_LESSONS = 12  # of a run's last
 _LESSONS_BEFORE_FAULT = 5
 # Jobs differ in ways that the model lacks, so no constant is known better than this share of
 # its prior spread, from one job and from any number.
+_FADING = 0.85  # of a job's say, with each later job: rollers are changed and wear
 _ONE_JOB_SHARE, _SURE_SHARE = 0.25, 0.3
 
 
@@ -118,13 +119,13 @@ def since_last_change(samples: Sequence[Sample]) -> list[Sample]:
     return kept
 
 
-def pooled(samples: Iterable[Sample], constant: Constant) -> Guess:
+def pooled(samples: Sequence[Sample], constant: Constant) -> Guess:
     """The prior, and what each job's scans added to it."""
     mean, sigma = PRIOR[constant]
     precision, weighted = sigma**-2, mean * sigma**-2
-    for sample in samples:
+    for age, sample in enumerate(reversed(samples)):
         gained, times_mean = sample.lesson.evidence.get(constant.name.lower(), (0, 0))
-        share = 1 / (1 + gained * (_ONE_JOB_SHARE * sigma) ** 2)
+        share = _FADING**age / (1 + gained * (_ONE_JOB_SHARE * sigma) ** 2)
         precision, weighted = precision + share * gained, weighted + share * times_mean
     low, high = RANGES.get(constant, (mean - 4 * sigma, mean + 4 * sigma))
     return min(max(weighted / precision, low), high), max(precision**-0.5, _SURE_SHARE * sigma)
