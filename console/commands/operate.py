@@ -173,7 +173,7 @@ def _command(station: Path, as_json: bool, **fields: object) -> None:
     decision = reply.decision
     assert decision
     result = decision.model_dump(
-        mode="json", exclude={"kind", "inks", "impression", "fault", "adjustments"}
+        mode="json", exclude={"kind", "inks", "impression", "ink_lost", "adjustments"}
     )
     show_result(decision.reason, result | {"mode": reply.view.mode}, as_json)
     if fields["action"] != "hold":

@@ -58,9 +58,14 @@ class Aiming:
             filled[index] = np.interp(zones, zones[read], by_zone[read]).round(4).tolist()
             scanned[index] = as_listed(self._wet[number][index])
         self._change(ok_sheet=OkSheet(number=number, density=filled, scanned=scanned), nudges={})
+        self.note_in_colour(density)
 
     def lock_sweeps(self, units: Iterable[int]) -> None:
         self._change(locked_sweeps=tuple(sorted(units)))
+
+    def note_in_colour(self, units: Iterable[int]) -> None:
+        if (once := tuple(sorted(set(units)))) != self.adjustments.in_colour_once:
+            self._change(in_colour_once=once)
 
     def clear_ok(self) -> None:
         self._change(ok_sheet=None, nudges={})

@@ -84,6 +84,8 @@ class JobStarter:
         left = self._journal.last("seen")
         before = Seen.model_validate_json(left.body).setpoints_pct if left else {}
         self._untouched = [u for u, pct in first.setpoints_pct.items() if pct == before.get(u)]
+        kept = tuple(unit for unit in adjustments.in_colour_once if unit in self._untouched)
+        adjustments = adjustments.model_copy(update={"in_colour_once": kept})
         start = Started(
             setup=setup,
             mode=engagement.mode,

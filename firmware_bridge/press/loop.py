@@ -63,8 +63,8 @@ class PressLoop:
     def _begin(self, control: PressControl, first: Seen) -> None:
         self._control, self.setup = control, control.setup
         self._seen = self._journalled = first
-        self._jams = {index: JamWatch(control.setup.zones) for index in control.units}
-        self._sweep_jams: dict[int, JamWatch] = {}
+        self._jams = {index: JamWatch(control.setup.zones + 1) for index in control.units}
+        self._swept: set[int] = set()
         self._recent = RecentScans()
         # The last writes for a scan move nothing, so they can wait for a lost link.
         self._unwritten_inks: list[InkReport] | None = None
@@ -241,7 +241,8 @@ class PressLoop:
             fault = Fault(reason=self._recorder.fault or "", latch=True, unsent=unsent)
             return self._decide(fault).reason
 
-        self._sweep_jams |= {unit: JamWatch(1) for unit in move.sweeps_pct}
+        self._swept.update(move.sweeps_pct)
+        self._link.stuck_sweeps.difference_update(move.sweeps_pct)
 
         def send() -> None:
             if unsent := self._link.send(self._seen, move):
@@ -261,7 +262,6 @@ class PressLoop:
             self._link.beating = True
         self._finish()
         self._watch_keys()
-        self._watch_sweeps()
         self._link.backoff.reset()
         self._latch_on_refusal()
         if self._control.is_move_due:
@@ -277,28 +277,26 @@ class PressLoop:
             self._handle(Fault(reason=refusal, latch=True))
 
     def _watch_keys(self) -> None:
+        """A sweep that the station has moved counts as one more key."""
         for index, unit in self._control.units.items():
-            setpoints = np.array(self._seen.setpoints_pct[index])
-            positions = self._link.positions_pct(index)
+            sweep_pct = self._seen.sweeps_pct.get(index, 0)
+            is_watched = index in self._swept
+            found_pct = self._link.press.read_sweep_position_pct(index) if is_watched else sweep_pct
+            setpoints = np.append(self._seen.setpoints_pct[index], sweep_pct)
+            positions = np.append(self._link.positions_pct(index), found_pct)
             stuck = self._jams[index].jammed(
                 time.monotonic(), self._seen.status.impression, setpoints, positions
             )
-            if zones := [zone for zone in stuck if zone not in unit.locks]:
+            if self.setup.zones in stuck:
+                self._swept.remove(index)
+                self._link.stuck_sweeps.add(index)
+                reason = f"The {unit.spec.ink} sweep has not followed. Check it, and preset again."
+                self._handle(Fault(reason=reason, latch=True))
+            if zones := [z for z in stuck if z < self.setup.zones and z not in unit.locks]:
                 reason = (
                     f"{unit.name_keys(zones)}: jammed, and now locked. Free it, then release it."
                 )
                 self._handle(Fault(reason=reason, jammed={index: zones}))
-
-    def _watch_sweeps(self) -> None:
-        """Only those that the station has moved: the keys were set on the strength of that."""
-        for index, watch in list(self._sweep_jams.items()):
-            setpoint = np.array([self._seen.sweeps_pct.get(index, 0)])
-            position = np.array([self._link.press.read_sweep_position_pct(index)])
-            if watch.jammed(time.monotonic(), self._seen.status.impression, setpoint, position):
-                ink = self._control.units[index].spec.ink
-                reason = f"The {ink} sweep has not followed its set-point. Check it and the keys."
-                self._handle(Fault(reason=reason, latch=True))
-                del self._sweep_jams[index]
 
     def _see(self, seen: Seen, *, always: bool = False) -> None:
         """Pass on what matters. A count that merely rises would only fill the journal."""
@@ -355,7 +353,7 @@ class PressLoop:
         self._recorder.add(event)
         if decision := self._control.handle(event):
             self._recorder.add(decision)
-            if decision.fault:
+            if decision.ink_lost:
                 self._recorder.add(Lesson())
         return decision
 

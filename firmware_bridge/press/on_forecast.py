@@ -20,9 +20,11 @@ def brief(state: State, briefed: Briefed) -> None:
 def begin_preset(state: State) -> Decision:
     """The operator's asking is the approval, so in advise it is only shown."""
     advising, now = state.engagement.mode == "advise", state.status.impression
-    free = {i: unit for i, unit in state.units.items() if (unit.counted & ~unit.locked).any()}
+    done = state.aiming.adjustments.in_colour_once
+    waiting = {index: unit for index, unit in state.units.items() if index not in done}
+    free = {i: unit for i, unit in waiting.items() if (unit.counted & ~unit.locked).any()}
     starts = {index: start for index, unit in free.items() if (start := unit.start())}
-    if refusal := _preset_refusal(state, bool(free), bool(starts)) or (
+    if refusal := _preset_refusal(bool(waiting), bool(free), bool(starts)) or (
         not advising and state.refusal(approved=True)
     ):
         return state.decide("refused", refusal)
@@ -38,7 +40,7 @@ def begin_preset(state: State) -> Decision:
     words = [f"Preset from {' and '.join(sources)}."]
     words += [start.outlook.note for start in starts.values() if start.outlook.note]
     if left := [unit.spec.ink for index, unit in state.units.items() if index not in starts]:
-        words.append(f"Left as it is, with no coverage or no free key: {', '.join(left)}.")
+        words.append(f"Left alone, as in colour, locked or without coverage: {', '.join(left)}.")
     if advising:
         rounded = {i: Move(keys.round(1), pct and round(pct, 1)) for i, (keys, pct) in goal.items()}
         state.proposal = Proposal(now, moves := state.changes(rounded))
@@ -49,14 +51,12 @@ def begin_preset(state: State) -> Decision:
     return _step(state, " ".join(words))
 
 
-def _preset_refusal(state: State, any_free: bool, any_coverage: bool) -> str | None:
+def _preset_refusal(any_waiting: bool, any_free: bool, any_coverage: bool) -> str | None:
+    if not any_waiting:
+        return "The job has reached its colour, and a preset would undo that."
     if not any_free:
         return "Every key is locked. Release them first."
-    if not any_coverage:
-        return "A preset needs the form's coverage. Give it in the job file."
-    if state.aiming.ok_sheet is not None or (state.last_scan and state.last_scan.in_colour):
-        return "The job has reached its colour, and a preset would undo that."
-    return None
+    return None if any_coverage else "A preset needs the form's coverage. Give it in the job file."
 
 
 def _step(state: State, why: str) -> Decision:

@@ -33,6 +33,8 @@ def see(state: State, seen: Seen) -> Decision | None:
         state.clock, state.scan_due = SheetClock(state.setup, seen.status), None
         for index, unit in state.units.items():
             unit.restart(now, found[index], sweeps[index], state.sheets_per_hour)
+        if was_reset:
+            state.aiming.note_in_colour(())
         what = "keys were reset" if was_reset else "impression count went back"
         return state.latch(f"The press's {what}. Check the keys and the job.")
 
@@ -50,7 +52,8 @@ def see(state: State, seen: Seen) -> Decision | None:
         if index not in swept and sweep != unit.sweep_pct:
             news.append(_yield_sweep(state, unit, sweep))
         elif index in swept and abs((sweep or 0) - swept[index]) >= state.steps.sweep_pct / 2:
-            missed.append(f"the {unit.spec.ink} sweep")
+            missed.append(f"the {unit.spec.ink} sweep, which is now locked")
+            _lock_sweep(state, index)
         if changed[index] or sweep != unit.sweep_pct:
             unit.moved(now, keys, sweep)
         if seen.status.state == "wash_up":
@@ -75,12 +78,16 @@ def _advice(state: State) -> Moves:
     return state.proposal.moves if state.proposal and advising else Moves({}, {})
 
 
+def _lock_sweep(state: State, unit: int) -> None:
+    state.aiming.lock_sweeps({*state.aiming.adjustments.locked_sweeps, unit})
+
+
 def _yield_sweep(state: State, unit: Unit, sweep_pct: float | None) -> str:
     index, before = unit.spec.index, unit.sweep_pct or 0
     if (_advice(state).sweeps_pct.get(index, before) - before) * ((sweep_pct or 0) - before) > 0:
         return f"The {unit.spec.ink} sweep moved as advised."
-    state.aiming.lock_sweeps({*state.aiming.adjustments.locked_sweeps, index})
-    return f"The {unit.spec.ink} sweep was moved at the press, and is now locked."
+    _lock_sweep(state, index)
+    return f"The {unit.spec.ink} sweep is not where the station left it, and is now locked."
 
 
 def _yield_to_operator(state: State, unit: Unit, zones: list[int], keys_pct: Floats) -> str:

@@ -82,6 +82,8 @@ def _correct(state: State, sheet: Sheet, number: int, note: str | None) -> Decis
         if unit.is_deaf(number, target) and state.engagement.mode != "advise":
             deaf.append(unit.spec.ink)
     inks = state.reports(targets)
+    fine = (ink.unit for ink in inks if ink.in_colour)
+    state.aiming.note_in_colour([*state.aiming.adjustments.in_colour_once, *fine])
     details = {"impression": number, "inks": inks}
     if deaf:
         return _lose_ink(
@@ -97,17 +99,16 @@ def _correct(state: State, sheet: Sheet, number: int, note: str | None) -> Decis
     if holds := dict.fromkeys(target.hold for target in targets.values() if target.hold):
         return state.decide("held", " ".join(holds), **details)
     state.scan_due = None
-    fine = all(ink.in_colour for ink in inks)
-    return state.decide(
-        "steady", "No key needs to move." if fine else "No move would help now.", **details
-    )
+    is_fine = all(ink.in_colour for ink in inks)
+    reason = "No key needs to move." if is_fine else "No move would help now."
+    return state.decide("steady", reason, **details)
 
 
 def _lose_ink(state: State, reason: str, **details: Any) -> Decision:
     """What was learnt while the ink misbehaved would mislead after the repair."""
     for unit in state.units.values():
         unit.forget_film()
-    return state.latch(reason, **details)
+    return state.latch(reason, ink_lost=True, **details)
 
 
 def _plan(state: State, targets: dict[int, Target]) -> Moves:

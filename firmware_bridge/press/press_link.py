@@ -26,6 +26,7 @@ class PressLink:
         self.refusal: str | None = None  # of a register that only the station writes
         self.backoff, self._retry_at_s, self._looked_at_s = Backoff(), 0.0, 0.0
         self._beats, self._beat_at_s = 0, 0.0
+        self.stuck_sweeps: set[int] = set()  # their position is told, as the set-point misleads
         self._swept: set[int] = set()
         self._sweepless: set[int] = set()
 
@@ -77,7 +78,9 @@ class PressLink:
         sweeps = {}
         for unit in set(units) - self._sweepless:
             try:
-                sweeps[unit] = self.press.read_sweep_setpoint_pct(unit)
+                is_stuck, press = unit in self.stuck_sweeps, self.press
+                read = press.read_sweep_position_pct if is_stuck else press.read_sweep_setpoint_pct
+                sweeps[unit] = read(unit)
             except LinkError:
                 raise
             except DeviceError:

@@ -46,12 +46,13 @@ class OkSheet(Record):
 
 
 class Adjustments(Record):
-    """How operators have changed the job."""
+    """What a job keeps through a restart, beside its locks."""
 
     nudges: dict[int, float] = {}  # by unit
     dry_back: dict[str, float] = {}  # learnt, by ink
     ok_sheet: OkSheet | None = None
     locked_sweeps: tuple[int, ...] = ()  # units
+    in_colour_once: tuple[int, ...] = ()  # units that a preset would only upset
 
 
 class Started(Record):
@@ -250,7 +251,7 @@ class Decision(Record):
     proposal: int | None = None
     keys_pct: KeysByUnit = {}
     sweeps_pct: dict[int, float] = {}
-    fault: bool = False  # the station latched
+    ink_lost: bool = False  # the colour stopped following the keys
     inks: list[InkReport] = []
     locks: Locks = {}
     adjustments: Adjustments = Adjustments()

@@ -123,7 +123,7 @@ class State:
     def latch(self, reason: str, **details: Any) -> Decision:
         self.engagement.latch(f"{reason} {_RESUME}")
         self.drop_plans()
-        return self.decide("held", f"{reason} {_RESUME}", fault=True, **details)
+        return self.decide("held", f"{reason} {_RESUME}", **details)
 
     def may_sweep(self, unit: int) -> bool:
         return unit not in self.aiming.adjustments.locked_sweeps

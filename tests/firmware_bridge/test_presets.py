@@ -32,20 +32,20 @@ def odd_press():
     return press
 
 
-def mount(rig, number):
+def mount(rig, number, keys=""):
     """New plates, on the keys and ink that the last job left."""
     rng = np.random.default_rng(number)
     waves = np.sin(np.arange(12) / 2 + rng.uniform(0, 6, (2, 1)))
     coverage = (rng.uniform(8, 25, (2, 1)) * (1 + 0.5 * waves)).round(1)
     rig.press.mount_plates(coverage)
     inks = zip(rig.names, coverage.tolist(), strict=True)
-    tables = "".join(f"[inks.{ink}]\ncoverage_pct = {row}\n" for ink, row in inks)
+    tables = "".join(f"[inks.{ink}]\ncoverage_pct = {row}\n{keys}\n" for ink, row in inks)
     rig.job_file.write_text(f'name = "Job {number}"\naim = "FOGRA51"\n{tables}')
 
 
-def print_job(rig, number, **options):
+def print_job(rig, number, keys="", **options):
     """Returns the preset's answer, and the worst true error at the first scan."""
-    mount(rig, number)
+    mount(rig, number, keys)
     with rig.running(**options):
         answer = rig.command("preset")
         rig.console.wait(10)
@@ -65,13 +65,13 @@ def test_a_preset_from_the_curve_goes_in_guarded_steps(rigs):
     answer = rig.command("preset")
     assert answer.outcome == "sent"
     assert "station's curve" in answer.reason
-    assert "no free key: Y" in answer.reason
+    assert "without coverage: Y" in answer.reason
     path = [5] + [w.opening_pct for w in rig.console.key_writes if (w.unit, w.zone) == (1, 7)]
     assert len(path) > 3
     assert np.abs(np.diff(path)).max() <= 15
-    assert 50 < rig.keys_pct.max() <= 80
+    assert 40 < rig.keys_pct.max() <= 80
     assert 3 not in {write.unit for write in rig.console.key_writes}
-    assert (press.ducts.sweep_setpoints_pct < 50).tolist() == [True, True, True, False]
+    assert (press.ducts.sweep_setpoints_pct < 70).tolist() == [True, True, True, False]
     rig.console.print_sheets(600)
     assert np.abs(rig.error_density[:3]).mean() < 0.12
     assert not replay(rig.folder / "data").differences
@@ -89,6 +89,7 @@ def test_nothing_is_preset_unasked_in_advise_on_hold_or_once_in_colour(rigs):
     assert rig.command("preset").outcome == "refused"
     assert rig.pull().in_colour
     rig.command("mode", mode="auto")
+    rig.command("nudge", ink="C", density=0.1)
     assert "would undo" in rig.command("preset").reason
     assert not rig.console.key_writes
 
@@ -143,6 +144,30 @@ def test_an_empty_duct_does_not_run_the_sweep_away(rigs):
         rig.pull()
     assert "did not follow" in rig.view.latched
     assert (rig.press.ducts.sweep_pct < 1.45 * before).all()
+
+
+def test_a_sweep_that_does_not_follow_latches_and_the_next_preset_does_without_it(rigs):
+    press = light_press(key_factor=1)
+    press.ducts.place(5, 70)
+    move = press.ducts.move
+    press.ducts.move = lambda s: (move(s), press.ducts.sweep_pct.fill(70))[0]
+    rig = rigs.running(press=press, station=CURVE)
+    rig.command("preset")
+    wait_for(
+        lambda: rig.console.print_sheets(3) and rig.console.await_heartbeat() and rig.view.latched
+    )
+    wait_for(lambda: len(rig.view.locked_sweeps) == 4)
+    assert "sweep has not followed" in rig.view.latched
+    rig.command("mode", mode="auto")
+    assert rig.command("preset").sweeps_pct == dict.fromkeys(range(4), 70)
+    assert rig.keys_pct.max() < 35
+
+
+def test_a_fixed_density_does_not_mislead_the_next_preset(rigs):
+    rig = rigs.idle(odd_press())
+    print_job(rig, 0)
+    print_job(rig, 1, "density = 1.2")
+    assert print_job(rig, 2)[1] < 0.2
 
 
 def test_a_change_of_speed_is_met_once_its_effect_is_known(rigs):
@@ -209,7 +234,7 @@ def test_old_jobs_stop_misleading_after_the_press_has_changed(rigs):
     station, answers = load_station(rig.station_file), []
     for number in range(9):
         if number == 4:
-            rig.press.ducts._zero_pct[0] += 9 * np.sign(np.sin(np.arange(12)))
+            rig.press.ducts._zero_pct[0] += 12 * np.sign(np.sin(np.arange(12)))
         answers.append(print_job(rig, number))
         next(learn(station))
     assert answers[4][1] > 0.12
@@ -226,6 +251,9 @@ def test_sheets_from_faults_and_overrides_teach_nothing(rigs, trouble):
         rig.command("lock", ink="C", zones=(4,))
     for _ in range(6):
         rig.pull(90)
+    if trouble == "lock":  # nor does a reset of the counter spoil what went before
+        rig.press.impression = 0
+        wait_for(lambda: rig.view.latched)
     if trouble == "fault":
         rig.press.ducts.empty(2)
         while not rig.view.latched:

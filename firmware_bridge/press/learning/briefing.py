@@ -37,7 +37,8 @@ _USUAL_SIGMA, _CURVE_SIGMA, _NEW_STOCK_SIGMA, _LEVEL_SIGMA = 0.4, 0.17, 0.2, 0.0
 _USUAL_ZERO_SIGMA_PCT, _LEARNT_ZERO_SIGMA_PCT = 2.0, 1.0
 _DEMAND_PER_ERROR = 2.0  # neighbours smooth a zone's film, so its demand errs by more
 _LEVEL_JOBS, _HABIT_JOBS = 6, 3
-_NEW_BATCH = 0.15  # a level this far from the earlier ones ends their say
+_USUAL_PAPER_DENSITY = 0.07
+_NEW_BATCH = 0.11  # a level this far from the earlier ones ends their say
 _CARRIED_DRIFT = 0.5  # the share of the last job's water and warmth that the next one meets
 
 
@@ -156,16 +157,24 @@ def _at_level(
     law = law.with_guesses({Constant.LOG_GAIN: (level, sigma), Constant.LOG_EXPONENT: exponent})
     if not own:
         return guess.model_copy(update={"law": law})
-    reference, film = own[-1].lesson.target_density, 1.0
-    if unit.density:
-        film = max((unit.density - own[-1].lesson.bare_density) / reference, 0.1) ** np.exp(
-            -exponent[0]
-        )
+    reference = own[-1].lesson.target_density
+    film = max(_wanted_density(unit, own) / reference, 0.1) ** np.exp(-exponent[0])
     note = None
-    if len(levels) == 1 < len(own):
+    if len(levels) == 1 and len(own) > 2:
         note = f"{unit.ink} took another amount of ink on its last job, as a new batch would."
     fields = {"law": law, "reference_density": reference, "film": float(film), "note": note}
     return guess.model_copy(update=fields)
+
+
+def _wanted_density(unit: UnitSetup, own: Sequence[Sample]) -> float:
+    """Above paper. Only a scan can tell a colour aim's, so it is taken from an earlier job."""
+    bare = own[-1].lesson.bare_density
+    if unit.density:
+        return unit.density + (unit.dry_back_density or 0) - bare
+    aimed = [sample for sample in own if not sample.spec.density]
+    if alike := [sample for sample in aimed if sample.spec.aim_lab == unit.aim_lab] or aimed:
+        return alike[-1].lesson.target_density
+    return fmean(unit.density_window) - _USUAL_PAPER_DENSITY
 
 
 def _levels(law: UnitLaw, alike: Sequence[Sample]) -> list[float]:
@@ -173,7 +182,7 @@ def _levels(law: UnitLaw, alike: Sequence[Sample]) -> list[float]:
     levels: list[float] = []
     for sample in alike[-_LEVEL_JOBS:]:
         level = float(np.nanmedian(sample.among(alike).misses(law)))
-        if levels and abs(level - fmean(levels)) > _NEW_BATCH:
+        if levels and abs(level - fmean(levels)) > _NEW_BATCH + 2 * law.error:
             levels = []
         levels.append(level)
     return [level + law.guess(Constant.LOG_GAIN)[0] for level in levels]

@@ -8,7 +8,7 @@ from itertools import groupby, islice
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
-from chromaloop.config.setup import PressSetup
+from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.firmware_bridge.journal import Journal
 from chromaloop.firmware_bridge.press.first_guess import PRIOR, RANGES
 from chromaloop.firmware_bridge.press.history import runs
@@ -40,14 +40,13 @@ class Sample:
     """One unit on one job."""
 
     job: Taught
-    unit: int
-    ink: str
+    spec: UnitSetup
     coverage: Floats
     lesson: UnitLesson
 
     @cached_property
     def stock(self) -> str:
-        return stock_of(self.ink, self.job.setup)
+        return stock_of(self.spec.ink, self.job.setup)
 
     def settled(self, reference_density: float, log_exponent: float) -> Settled:
         lesson = self.lesson
@@ -100,7 +99,7 @@ def _form(setup: PressSetup) -> object:
 
 def samples_of(jobs: Iterable[Taught], unit: int, zones: int) -> list[Sample]:
     return [
-        Sample(job, unit, spec.ink, np.array(spec.coverage_pct) / 100, job.lesson.units[unit])
+        Sample(job, spec, np.array(spec.coverage_pct) / 100, job.lesson.units[unit])
         for job in jobs
         for spec in job.setup.units
         if spec.index == unit and unit in job.lesson.units and job.setup.zones == zones

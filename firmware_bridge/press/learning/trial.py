@@ -1,5 +1,6 @@
 """Learns from all jobs but the last, and keeps the result only if it does better on that one."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -29,6 +30,7 @@ _FOREST_JOBS = 4
 _LEAST_ERROR = 0.015
 _LARGEST_MISS = 0.3  # one ruined zone must not decide
 
+_Misses = dict[int, Floats]  # by unit
 TrainForest = Callable[[Sequence[PlateMisses], Conditions], bytes]
 
 
@@ -50,6 +52,9 @@ def try_learning(
         for index in range(setup.press_units)
         if (found := since_last_change(samples_of(seen, index, setup.zones)))
     }
+    for index, lesson in held_out.lesson.units.items():
+        if lesson.surprised and index in samples and not samples[index][-1].lesson.surprised:
+            return Trial({}, f"Unit {index + 1} was not as learnt. The next job will tell why.")
     laws = Laws(
         units={index: fit_law(each) for index, each in samples.items()},
         forests=tuple(other for other in current.laws.forests if other != name),
@@ -69,8 +74,11 @@ def try_learning(
     learnt = f"Presets from {len(seen)} job{'s' * (len(seen) > 1)}"
     if not new < old:
         return Trial({}, f"{learnt} are set aside: {scores}")
+    # One job says little of one unit, so the others have their say in its error.
+    errors = {i: math.hypot(new, _error({i: each})) / math.sqrt(2) for i, each in misses.items()}
     units = {
-        i: law.model_copy(update={"error": max(new, _LEAST_ERROR)}) for i, law in laws.units.items()
+        index: law.model_copy(update={"error": max(errors.get(index, new), _LEAST_ERROR)})
+        for index, law in laws.units.items()
     }
     laws = Laws(units=units, tested_on=held_out.entry, forests=(*laws.forests, *files))
     return Trial(
@@ -79,23 +87,24 @@ def try_learning(
 
 
 def _plate(sample: Sample, laws: Laws, samples: Sequence[Sample]) -> PlateMisses:
-    misses = sample.among(samples).misses(laws.units[sample.unit])
-    return PlateMisses(sample.ink, sample.coverage, misses - np.nanmedian(misses))
+    misses = sample.among(samples).misses(laws.units[sample.spec.index])
+    return PlateMisses(sample.spec.ink, sample.coverage, misses - np.nanmedian(misses))
 
 
-def _held_out_misses(knowledge: Knowledge, presets: Presets, jobs: Sequence[Taught]) -> Floats:
+def _held_out_misses(knowledge: Knowledge, presets: Presets, jobs: Sequence[Taught]) -> _Misses:
     """Of the film in each zone, apart from its unit's level, which water and warmth move."""
     *seen, held_out = jobs
-    setup, parts = held_out.setup, []
+    setup, parts = held_out.setup, {}
     for unit in setup.units:
         for sample in samples_of([held_out], unit.index, setup.zones):
             expected = outlook(unit, setup, presets, knowledge, seen)
             exponent = expected.law.guess(Constant.LOG_EXPONENT)[0]
             settled = sample.settled(sample.lesson.target_density, exponent)
             misses = settled.misses(expected.law, np.array(expected.log_demand))
-            parts.append(misses - np.nanmedian(misses))
-    return np.concatenate(parts)
+            parts[unit.index] = misses - np.nanmedian(misses)
+    return parts
 
 
-def _error(misses: Floats) -> float:
+def _error(by_unit: _Misses) -> float:
+    misses = np.concatenate(list(by_unit.values()))
     return float(np.nanmean(misses.clip(-_LARGEST_MISS, _LARGEST_MISS) ** 2) ** 0.5)
