@@ -19,7 +19,7 @@ import numpy as np
 NM = np.arange(380, 731, 10)
 SIZES, COMPARED, PEER_ROWS, REPEATS = (10, 25_000, 100_000, 400_000), 100_000, 2_000, 3
 # A child's rusage would count the memory of this process too.
-_COMMAND = """
+COMMAND = """
 import atexit
 from chromaloop.console.cli import main
 atexit.register(lambda: print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]))
@@ -42,7 +42,7 @@ def make(path: Path, rows: int) -> None:
 
 def ours(source: Path, out: Path) -> tuple[float, float]:
     """The median of seconds, and the peak in MB."""
-    times_s, command = [], [sys.executable, "-c", _COMMAND, "convert", source, out]
+    times_s, command = [], [sys.executable, "-c", COMMAND, "convert", source, out]
     for _ in range(REPEATS):
         start = time.perf_counter()
         printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout

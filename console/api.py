@@ -1,11 +1,11 @@
 """The Python API. The commands of the same names are thin layers over it.
 
 A table is a file's path, or a dict of columns. Further keywords are the commands' options.
-Bad input raises `InputError`. Only training, matching and the reports import
+Bad input raises `InputError`. Only training, matching, audits and the reports import
 scikit-learn or scipy, and only when they are called.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,7 +24,9 @@ from chromaloop.inference.ink.runtime import InkModel
 from chromaloop.inference.runtime import Model, card_recipe
 
 if TYPE_CHECKING:
+    from chromaloop.console.audit.result import Audit
     from chromaloop.console.models.matching import Match
+    from chromaloop.console.models.odd_rows import OddRow
     from chromaloop.console.models.studies import Findings
     from chromaloop.console.models.targets import Target
 
@@ -38,13 +40,20 @@ def train(
     *,
     method: str = "hybrid",
     seed: int = 0,
+    drop_inconsistent: bool = False,
+    on_inconsistent: Callable[[Sequence["OddRow"]], None] = lambda rows: None,
     progress: Progress = quietly,
     **choices: Any,
 ) -> AnyModel:
-    """Fits and validates a model, and saves it if `out` is given. Its `card` has the errors."""
+    """Fits and validates a model, and saves it if `out` is given. Its `card` has the errors.
+
+    `on_inconsistent` gets the rows, if any, that contradict others with near-equal inputs.
+    """
+    from chromaloop.console.models.odd_rows import Screening
     from chromaloop.console.models.training import trained_onnx
 
-    arguments = recipe, table, Choices(**choices), method, seed, progress
+    screening = Screening(drop_inconsistent, on_inconsistent, progress)
+    arguments = recipe, table, Choices(**choices), method, seed, screening, progress
     if out is None:
         content = trained_onnx(*arguments)
     else:
@@ -129,6 +138,29 @@ def explain(
     return _reported(
         lambda: explained(load(model), table, chosen, seed, progress), out, model, table
     )
+
+
+def audit(
+    pairs: TableSource,
+    out: FileName | None = None,
+    *,
+    cleaned: FileName | None = None,
+    removed: FileName | None = None,
+    neighbours: FileName | None = None,
+    progress: Progress = quietly,
+    **settings: Any,
+) -> "Audit":
+    """STRESS and inconsistent judgements; or a tolerance, from passes and fails.
+
+    `out` is an HTML report, and the other three files are CSV.
+    """
+    from chromaloop.console.audit.auditing import Settings, audited
+
+    named = {"out": out, "cleaned": cleaned, "removed": removed, "neighbours": neighbours}
+    outputs = {option: Path(name) for option, name in named.items() if name is not None}
+    for path in outputs.values():
+        _spare_inputs(path, pairs)
+    return audited(pairs, Settings(**settings), outputs, progress)
 
 
 def simulate_table(recipe: str, rows: int | None = None, seed: int = 0) -> Arrays:

@@ -7,6 +7,7 @@ import typer
 
 from chromaloop.config.errors import InputError
 from chromaloop.console.commands import operate
+from chromaloop.console.commands.audit import audit
 from chromaloop.console.commands.calibrate import calibrate
 from chromaloop.console.commands.check import check
 from chromaloop.console.commands.commission import commission
@@ -53,7 +54,7 @@ for command in (
     ),
     *(operate.lock, operate.release, operate.nudge, operate.ok_sheet, operate.dry, operate.scan),
     *(report, replay, learn, rollback, convert, coverage, ports, calibrate, measure),
-    *(train, predict, match, compare, explain),
+    *(train, predict, match, compare, explain, audit),
 ):
     app.command()(command)
 simulate.add_typer(looms)

@@ -50,19 +50,30 @@ def train(
     decimal: DecimalOption = None,
     condition: ConditionOption = None,
     sheet: SheetOption = None,
+    drop_inconsistent: Annotated[
+        bool,
+        typer.Option(
+            "--drop-inconsistent",
+            help="Leave out rows that contradict others with near-equal inputs.",
+        ),
+    ] = False,
     seed: SeedOption = 0,
     as_json: JsonFlag = False,
 ) -> None:
     """Fit, validate and export a model."""
     from chromaloop.console import api
-    from chromaloop.console.models.summary import summary
+    from chromaloop.console.models.odd_rows import OddRow, odd_lines
+    from chromaloop.console.models.summary import printable, summary
 
+    odd: list[OddRow] = []
     card = api.train(
         recipe,
         table,
         out,
         method=method,
         seed=seed,
+        drop_inconsistent=drop_inconsistent,
+        on_inconsistent=odd.extend,
         progress=tell,
         inputs=inputs,
         outputs=outputs,
@@ -79,4 +90,6 @@ def train(
         sheet=sheet,
     ).card
     fields = {"model": str(out), **card.model_dump(mode="json")}
-    show_result(summary(str(out), card), fields, as_json)
+    fields["inconsistent_rows"] = [row._asdict() for row in odd]
+    text = summary(str(out), card)
+    show_result(f"{text}\n{printable(odd_lines(odd))}" if odd else text, fields, as_json)

@@ -23,6 +23,10 @@ def printable(lines: Sequence[str]) -> str:
     return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)
 
 
+def row_name(line: int, name: str | None) -> str:
+    return f"line {line} (id {name[:40]})" if name else f"line {line}"
+
+
 def aligned(rows: Sequence[Sequence[str]], labels: int = 1) -> list[str]:
     """The first `labels` columns to the left, and the figures to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -3,7 +3,8 @@
 from typing import cast, get_args
 
 from chromaloop.config.errors import InputError
-from chromaloop.console.datasets import Choices, dataset_of, read_ink_solids
+from chromaloop.console.datasets import Choices, read_ink_solids
+from chromaloop.console.models.odd_rows import Screening
 from chromaloop.console.output import Progress
 from chromaloop.console.tables import TableSource, naming, open_table
 from chromaloop.inference.ink.card import Method
@@ -13,29 +14,40 @@ from chromaloop.inference.training import train
 
 
 def trained_onnx(
-    recipe: str, source: TableSource, choices: Choices, method: str, seed: int, tell: Progress
+    recipe: str,
+    source: TableSource,
+    choices: Choices,
+    method: str,
+    seed: int,
+    screening: Screening,
+    tell: Progress,
 ) -> bytes:
     choices.check(recipe)
     methods = get_args(Method) if recipe == "ink" else fitting(recipe).METHODS
     if method not in methods:
         raise InputError(f"{recipe} has no --method {method}. Choose from {', '.join(methods)}.")
     if recipe == "ink":
-        return _ink_onnx(source, choices, cast(Method, method), seed, tell)
+        return _ink_onnx(source, choices, cast(Method, method), seed, screening, tell)
 
     def show_step(stage: str, done: int, steps: int) -> None:
         if done < steps:
             tell(f"[{done + 1}/{steps}] {stage}")
 
     table = open_table(source, choices.reading())
-    data = dataset_of(recipe, table, choices)
+    data = screening.dataset(recipe, table, choices, seed)
     with naming(table.error):
         return train(recipe, data, method, seed, show_step).onnx
 
 
 def _ink_onnx(
-    source: TableSource, choices: Choices, method: Method, seed: int, tell: Progress
+    source: TableSource,
+    choices: Choices,
+    method: Method,
+    seed: int,
+    screening: Screening,
+    tell: Progress,
 ) -> bytes:
-    solids = read_ink_solids(source, choices, tell)
+    solids = screening.solids(read_ink_solids(source, choices, tell))
     tell(f"Fitting and validating each ink, on {len(solids.inks)} readings")
     with naming(solids.table.error):
         return train_ink(

@@ -25,7 +25,7 @@ from chromaloop.drivers.files.spectra import has_bands, read_spectra, refuse_mix
 _LAB = ("LAB_L", "LAB_A", "LAB_B")
 _XYZ = ("XYZ_X", "XYZ_Y", "XYZ_Z")
 _PLAIN_XYZ = ("X", "Y", "Z")
-_LAB_RANGE = ((-10, -250, -250), (150, 250, 250))  # with room for noise and fluorescence
+LAB_RANGE = ((-10, -250, -250), (150, 250, 250))  # with room for noise and fluorescence
 _DENSITY = tuple(f"D_{name}" for name in FILTERS)
 _NAMES = ("SAMPLE_ID", "SAMPLE_NAME", "NAME", "DATA_NAME", "SAMPLE", "PATCH", "LABEL")
 _CHANNEL = re.compile(r"CMYK[A-Z]*_([A-Z])|(?:[\dA-F]+CLR|PC\d+)_(\d+)")
@@ -84,9 +84,14 @@ class Table(Grid):
 
     def ids(self) -> list[str]:
         """Each sample's id, or else its name. In a file with neither, its number from 1."""
+        names = self.names()
+        return names if any(names) else list(map(str, range(1, len(self) + 1)))
+
+    def names(self) -> list[str]:
+        """Each sample's id, or else its name; empty if it has neither."""
         named = (self.texts(self.positions[name][0]) for name in _NAMES if name in self)
-        ids = [next(filter(None, names), "") for names in zip(*named, strict=True)]
-        return ids if any(ids) else list(map(str, range(1, len(self) + 1)))
+        found = [next(filter(None, names), "") for names in zip(*named, strict=True)]
+        return found or [""] * len(self)
 
     def tint_columns(self) -> dict[str, str]:
         """Normalised column names, by ink."""
@@ -152,7 +157,7 @@ class Table(Grid):
         return False
 
     def _check_lab(self, lab: Floats) -> None:
-        lowest, highest = _LAB_RANGE
+        lowest, highest = LAB_RANGE
         if (beyond := ((lab < lowest) | (lab > highest)).any(axis=1)).any():
             row = int(beyond.argmax())
             values = ", ".join(f"{value:g}" for value in lab[row])

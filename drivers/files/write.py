@@ -34,10 +34,20 @@ def write_csv_in_parts(path: Path, parts: Iterable[Columns]) -> None:
         for columns in parts:
             if names is None:
                 names = list(columns)
-                file.write(f"{','.join(_csv_cells(names))}\r\n".encode())
+                file.write(_heading_line(names))
             elif list(columns) != names:
                 raise ValueError("every part must have the columns of the first")
             file.writelines(encoded_rows(columns, _csv_cells, ",", ""))
+
+
+def csv_bytes(headings: list[str], columns: Sequence[Values]) -> bytes:
+    """A whole file. Its headings may repeat or be blank, as those of a user's table do."""
+    numbered = {str(position): values for position, values in enumerate(columns)}
+    return b"".join([_heading_line(headings), *encoded_rows(numbered, _csv_cells, ",", "")])
+
+
+def _heading_line(headings: list[str]) -> bytes:
+    return f"{','.join(_csv_cells(headings))}\r\n".encode()
 
 
 def encoded_rows(

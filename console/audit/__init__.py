@@ -1,0 +1,1 @@
+"""The audit of visual judgements of colour pairs."""

@@ -1,0 +1,123 @@
+"""Training rows with near-equal inputs and very different outputs, by the fuzzy neighbour rule."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from chromaloop.colorimetry.difference import ciede2000
+from chromaloop.colorimetry.neighbours import (
+    CLOSE,
+    USUAL_THRESHOLD,
+    Blame,
+    Rows,
+    Term,
+    inconsistency,
+    nearest_couples,
+)
+from chromaloop.colorimetry.readings import Floats
+from chromaloop.inference.cloth.layout import WARP, WEFT, YARN
+from chromaloop.inference.dataset import Dataset
+from chromaloop.inference.ink.fitting import Bench, Series
+from chromaloop.inference.ink.training import fit_series, locate
+from chromaloop.inference.recipe import fitting
+
+# A gap of 1 is halfway to very different: these two, or a property's standard deviation.
+_DIFFERENT_DE, _DIFFERENT_DENSITY = 6.0, 0.2
+_DIFFERENT = Term(0.5, 1.5)
+# What is as near as one CIELAB unit.
+_NEAR_DENSITY, _NEAR_AMOUNT_RATIO, _NEAR_SHARE_OF_RANGE = 0.01, 0.02, 0.01
+_USUAL_MISSES = 4  # a row that the law misses by fewer medians is only noisy
+
+
+class Conflict(NamedTuple):
+    row: int
+    other: int
+    degree: float
+
+
+def conflicts(recipe: str, data: Dataset, seed: int) -> list[Conflict]:
+    unit = _DIFFERENT_DE if data.is_colour else data.error_scale()
+
+    def gaps(rows: Rows, others: Rows) -> Floats:
+        return np.asarray((data.take(rows).errors(data.outputs[others]) / unit).max(axis=1))
+
+    def misses() -> Floats:
+        predicted = fitting(recipe).fit_law(data, seed).predict(data.inputs)
+        return np.asarray((data.errors(predicted) / unit).max(axis=1))
+
+    return _conflicts(_positions(recipe, data), gaps, misses)
+
+
+def ink_conflicts(inks: Sequence[str], every: Sequence[Series], bench: Bench) -> list[Conflict]:
+    """`inks` names each reading, as it did for `sort_into_series`."""
+    found = {}
+    for series in every:
+        rows = [row for row, name in enumerate(inks) if name == series.name]
+        for row, other, degree in _within_ink(series, bench):
+            found[rows[row]] = Conflict(rows[row], rows[other], degree)
+    return sorted(found.values())
+
+
+def _within_ink(series: Series, bench: Bench) -> Iterator[Conflict]:
+    """Colour and density each follow from the other, and either may be the wrong one."""
+    lab, density = series.lab, series.density
+
+    def density_gaps(rows: Rows, others: Rows) -> Floats:
+        return np.abs(density[rows] - density[others]) / _DIFFERENT_DENSITY
+
+    def colour_gaps(rows: Rows, others: Rows) -> Floats:
+        return ciede2000(lab[rows], lab[others]) / _DIFFERENT_DE
+
+    misses = cache(partial(_ink_misses, series, bench))
+    yield from _conflicts(lab, density_gaps, misses)
+    yield from _conflicts(density[:, None] / _NEAR_DENSITY, colour_gaps, misses)
+
+
+def _ink_misses(series: Series, bench: Bench) -> Floats:
+    found = locate(fit_series(series, bench, "law", 0), series, bench, series.lab)
+    off = np.abs(found["density"] - series.density)
+    return np.asarray(off / _DIFFERENT_DENSITY + found["de_left"] / _DIFFERENT_DE)
+
+
+def _conflicts(
+    points: Floats, gaps: Callable[[Rows, Rows], Floats], law_misses: Callable[[], Floats]
+) -> list[Conflict]:
+    """Of a couple, the row that the law misses more is blamed. Few tables need that fit."""
+    others, closeness = nearest_couples(points, CLOSE)
+    near, degrees = closeness > USUAL_THRESHOLD, np.zeros(others.shape)
+    gap = gaps(np.nonzero(near)[0], others[near])
+    degrees[near] = inconsistency(closeness[near], gap, _DIFFERENT)
+    if degrees.max() <= USUAL_THRESHOLD:
+        return []
+    blame = Blame(misses := law_misses())
+    blame.note(np.arange(len(points)), others, degrees)
+    is_odd = (blame.degree > USUAL_THRESHOLD) & (misses > _USUAL_MISSES * np.median(misses))
+    return [
+        Conflict(row, int(blame.partner[row]), float(blame.degree[row]))
+        for row in np.flatnonzero(is_odd).tolist()
+    ]
+
+
+def _positions(recipe: str, data: Dataset) -> Floats:
+    """The inputs, each in a unit as fine as CIELAB's."""
+    colours = (*WARP, *WEFT, *YARN) if recipe == "fabric" else ()
+    amounts = data.details.get("ingredients", ())
+    return np.column_stack(
+        [
+            values if name in colours else _by_ratio(values) if name in amounts else _spread(values)
+            for name, values in zip(data.input_names, data.inputs.T, strict=True)
+        ]
+    )
+
+
+def _by_ratio(amounts: Floats) -> Floats:
+    """A trace of black is far from none."""
+    return np.log(np.maximum(amounts, 1e-12)) / _NEAR_AMOUNT_RATIO
+
+
+def _spread(settings: Floats) -> Floats:
+    """Over the range of the bulk, so that one wild value does not make all others near."""
+    low, high = np.percentile(settings, [10, 90], method="nearest")
+    return np.asarray(settings / ((high - low or np.ptp(settings) or 1) * _NEAR_SHARE_OF_RANGE))
