@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chromaloop.colorimetry.neighbours import CLOSE, Blame, Term, close_couples, inconsistency
 from chromaloop.colorimetry.readings import Floats
@@ -38,8 +39,9 @@ class Evidence:
             return np.maximum(self.degree("FR1"), self.degree("FR2"))
         return self.blame[rule].degree
 
-    def most_neighbours(self) -> Floats:
-        return np.maximum(self.neighbours["FR1"], self.neighbours["FR2"])
+    def has_few_neighbours(self, rule: str) -> NDArray[np.bool_]:
+        counts = [self.neighbours[each] for each in RULES if rule in (each, "both")]
+        return np.asarray(np.max(counts, axis=0) < ENOUGH_NEIGHBOURS)
 
 
 class Step(NamedTuple):

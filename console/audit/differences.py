@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from chromaloop.colorimetry import fuzzy_rules, stress
-from chromaloop.colorimetry.fuzzy_rules import ENOUGH_NEIGHBOURS, RULES, Evidence, Terms
+from chromaloop.colorimetry.fuzzy_rules import RULES, Evidence, Terms
 from chromaloop.colorimetry.neighbours import estimated_couples
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.console.audit.pairs import Pairs
@@ -40,7 +40,7 @@ def difference_fields(
     degrees = {name: evidence.degree(name) for name in (*RULES, "both")}
     sweeps = {name: fuzzy_rules.sweep(each, de, dv, weights) for name, each in degrees.items()}
     is_removed = degrees[rule] > threshold
-    has_few = evidence.most_neighbours() < ENOUGH_NEIGHBOURS
+    has_few = evidence.has_few_neighbours(rule)
     status = np.where(is_removed, "inconsistent", np.where(has_few, TOO_LITTLE, "consistent"))
     each_pair = {
         "line": pairs.lines(),

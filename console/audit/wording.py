@@ -51,7 +51,7 @@ def sweep_blocks(fields: Fields) -> list[Block]:
             ],
             marked_rows=[at for at, row in enumerate(steps) if row[0]["threshold"] == suggested],
         ),
-        f"The gain flattens at a threshold of {suggested:.2f}. Use it with --threshold."
+        f"Suggested: --threshold {suggested:.2f}, where the gain per removed pair flattens."
         if suggested < 1
         else "No threshold lowers STRESS.",
     ]

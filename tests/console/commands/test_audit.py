@@ -63,7 +63,7 @@ def test_alone_it_names_the_bad_pair_and_writes_nothing(pairs):
         "too little evidence",
     ]
     assert list(pairs.parent.iterdir()) == [pairs]
-    assert not api.audit(pairs, rule="FR2").fields["removed"]
+    assert api.audit(pairs, rule="FR2").fields["each_pair"]["status"][9] == "too little evidence"
     assert not api.audit(pairs, different=(5, 6)).fields["removed"]
 
 

@@ -6,6 +6,11 @@ import pytest
 from benchmarks.cloth_accuracy import buriram, dataset
 from benchmarks.mixture_accuracy import watercolours
 from chromaloop.console import api
+from chromaloop.console.datasets import Choices
+from chromaloop.console.models.odd_rows import Screening
+from chromaloop.console.output import quietly
+from chromaloop.console.tables import open_table
+from chromaloop.drivers.files.options import AS_FOUND
 from chromaloop.drivers.files.write import write_csv
 from chromaloop.inference.inconsistent import conflicts
 from tests.console.commands.running import chromaloop
@@ -34,7 +39,7 @@ def with_a_mislabelled_row(recipe):
     return table
 
 
-@pytest.mark.parametrize("recipe", ["ink", "fabric", "yarn", "mixture", "process"])
+@pytest.mark.parametrize("recipe", ["ink", "mixture", "process"])
 def test_a_mislabelled_row_is_named_and_dropped_when_asked(recipe):
     table, odd = with_a_mislabelled_row(recipe), []
     options = OPTIONS.get(recipe, {}) | {"method": "law"}
@@ -44,6 +49,13 @@ def test_a_mislabelled_row_is_named_and_dropped_when_asked(recipe):
         assert sum(ink.rows for ink in model.card.inks) == sum(table["ink"] != "paper") - 1
     else:
         assert model.card.rows == len(table["id"]) - 1
+
+
+@pytest.mark.parametrize("recipe", ["fabric", "yarn"])
+def test_a_mislabelled_swatch_is_dropped_before_the_fit(recipe):
+    table, odd = open_table(with_a_mislabelled_row(recipe), AS_FOUND), []
+    data = Screening(True, odd.extend, quietly).dataset(recipe, table, Choices(), 0)
+    assert ([row.id for row in odd], len(data)) == (["odd"], len(table) - 1)
 
 
 def test_the_command_keeps_it_unless_asked(tmp_path):
