@@ -10,7 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chromaloop.colorimetry.neighbours import CLOSE, Blame, Term, close_couples, inconsistency
+from chromaloop.colorimetry.neighbours import (
+    CLOSE,
+    Blame,
+    Term,
+    close_couples,
+    inconsistency,
+    ranks,
+)
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.colorimetry.stress import has_scale, scale_factors, stress
 
@@ -55,17 +62,16 @@ def apply_rules(
 ) -> Evidence:
     scaled_dv = scale_factors(de, dv, weights).F3 * dv
     neighbours = {rule: np.zeros(len(de)) for rule in RULES}
-    blame = {rule: Blame(np.abs(de - scaled_dv)) for rule in RULES}
+    blame = {rule: Blame(len(de)) for rule in RULES}
+    rank = ranks(np.abs(de - scaled_dv))
     differences = np.array([de, scaled_dv], dtype=np.float32)
-    for rows, others, closeness in close_couples(midpoints, terms.close):
+    for rows, others, closeness in close_couples(midpoints, rank, terms.close):
         gaps = [np.abs(each[rows, None] - each[others]) for each in differences]
         for rule, alike, unlike in zip(RULES, gaps, gaps[::-1], strict=True):
             premise = closeness * terms.similar.small(alike)
             neighbours[rule][rows] += premise.sum(axis=1)
             neighbours[rule][others] += premise.sum(axis=0)
-            degrees = inconsistency(premise, unlike, terms.different)
-            blame[rule].note(rows, others, degrees)
-            blame[rule].note(others, rows, degrees.T)
+            blame[rule].note(rows, others, inconsistency(premise, unlike, terms.different))
     return Evidence(scaled_dv, neighbours, blame)
 
 

@@ -13,7 +13,7 @@ from chromaloop.colorimetry.readings import Floats
 Rows = NDArray[np.intp]
 Degrees = NDArray[np.floating[Any]]  # from 0 to 1
 
-_LEAF_ROWS, _TILE_CELLS = 128, 50_000  # a tile's arrays stay in the processor's cache
+_LEAF_ROWS, _TILE_CELLS = 64, 50_000  # a tile's arrays stay in the processor's cache
 _SAMPLED_ROWS, _NEAREST_ROWS = 200, 8
 
 
@@ -24,11 +24,22 @@ class Term(NamedTuple):
     high: float
 
     def large(self, size: Degrees) -> Degrees:
-        off = np.clip((size - self.low) / (self.high - self.low) - 0.5, -0.5, 0.5)
-        return np.asarray(0.5 + 2 * off * (1 - np.abs(off)))
+        return self._rising(size, self.low, self.high)
 
     def small(self, size: Degrees) -> Degrees:
-        return 1 - self.large(size)
+        return self._rising(size, self.high, self.low)
+
+    @staticmethod
+    def _rising(size: Degrees, start: float, end: float) -> Degrees:
+        off = size - (start + end) / 2  # in place from here: a crowd spends most of its time on it
+        off /= (end - start) / 2
+        off.clip(-1, 1, out=off)
+        bend = np.abs(off)
+        bend *= -0.5
+        bend += 1
+        off *= bend
+        off += 0.5
+        return off
 
 
 CLOSE = Term(1.0, 5.0)  # in CIELAB units
@@ -40,22 +51,24 @@ def inconsistency(premise: Degrees, gap: Degrees, different: Term) -> Degrees:
     return premise * different.large(gap)
 
 
+def ranks(misfit: Floats) -> Rows:
+    """A couple's worse member ranks higher: it has the larger misfit or, of equals, is later."""
+    return np.argsort(np.argsort(misfit, kind="stable"))
+
+
 class Blame:
     """For each row, the most inconsistent couple of which it is the worse member."""
 
-    def __init__(self, misfit: Floats) -> None:
-        """The worse member has the larger `misfit`; of two equals, it is the later."""
-        self._rank = np.argsort(np.argsort(misfit, kind="stable")).astype(np.int32)
-        self.degree: Floats = np.zeros(len(misfit))
-        self.partner: Rows = np.full(len(misfit), -1)
+    def __init__(self, count: int) -> None:
+        self.degree: Floats = np.zeros(count)
+        self.partner: Rows = np.full(count, -1)
 
     def note(self, rows: Rows, others: Rows, degrees: Degrees) -> None:
-        """`degrees` has a line for each of `rows`. `others` broadcasts to it."""
-        own = degrees * (self._rank[rows, None] > self._rank[others])
-        raised = np.flatnonzero(own.max(axis=1) > self.degree[rows])
-        worst = own[raised].argmax(axis=1)
-        self.degree[rows[raised]] = own[raised, worst]
-        self.partner[rows[raised]] = np.broadcast_to(others, own.shape)[raised, worst]
+        """`degrees` has a line for each of `rows`, 0 where the other is the worse."""
+        raised = np.flatnonzero(degrees.max(axis=1) > self.degree[rows])
+        worst = degrees[raised].argmax(axis=1)
+        self.degree[rows[raised]] = degrees[raised, worst]
+        self.partner[rows[raised]] = np.broadcast_to(others, degrees.shape)[raised, worst]
 
 
 def estimated_couples(points: Floats, reach: float) -> float:
@@ -65,22 +78,22 @@ def estimated_couples(points: Floats, reach: float) -> float:
     return float((np.mean(counts) - 1) * len(points) / 2)
 
 
-def close_couples(points: Floats, close: Term) -> Iterator[tuple[Rows, Rows, Degrees]]:
-    """Tiles of rows, other rows and their closeness. Each couple that has any counts once.
+def close_couples(points: Floats, rank: Rows, close: Term) -> Iterator[tuple[Rows, Rows, Degrees]]:
+    """Tiles of rows, other rows and their closeness. A couple counts once, in its worse row.
 
-    A crowd has too many couples to list, so each leaf of the index meets its surroundings whole.
+    A crowd has too many couples to list, so each cell of the index meets its surroundings whole.
     """
+    order = np.argsort(rank)
+    points = points[order]  # so that a worse row is a later one
     tree = cKDTree(points, leafsize=_LEAF_ROWS)
-    place = np.argsort(tree.indices)
-    for rows in _leaves(tree.tree):
-        centre = points[rows].mean(axis=0)
-        reach = close.high + np.linalg.norm(points[rows] - centre, axis=1).max()
-        near = np.array(tree.query_ball_point(centre, reach), dtype=np.intp)
-        yield rows, rows, np.triu(_closeness(points[rows], points[rows], close), 1)
-        later, step = near[place[near] > place[rows[-1]]], _TILE_CELLS // len(rows)
-        for start in range(0, len(later), step):
-            others = later[start : start + step]
-            yield rows, others, _closeness(points[rows], points[others], close)
+    for cell, centre, radius in _cells(tree.tree, points, close.high / 2):
+        near = np.sort(tree.query_ball_point(centre, radius + close.high))
+        for rows in _batches(np.sort(cell), _LEAF_ROWS):
+            for others in _batches(near[near < rows[-1]], _TILE_CELLS // len(rows)):
+                closeness = close.small(cdist(points[rows], points[others]).astype(np.float32))
+                if others[-1] >= rows[0]:
+                    closeness *= rows[:, None] > others
+                yield order[rows], order[others], closeness
 
 
 def nearest_couples(points: Floats, close: Term) -> tuple[Rows, Degrees]:
@@ -93,14 +106,17 @@ def nearest_couples(points: Floats, close: Term) -> tuple[Rows, Degrees]:
     return np.minimum(others, len(points) - 1), close.small(np.asarray(distances))
 
 
-def _closeness(points: Floats, others: Floats, close: Term) -> Degrees:
-    return close.small(cdist(points, others).astype(np.float32))
-
-
-def _leaves(node: Any) -> Iterator[Rows]:
-    if node.lesser is None:  # equal points make a leaf of any size
-        rows = node.indices
-        yield from (rows[start : start + _LEAF_ROWS] for start in range(0, len(rows), _LEAF_ROWS))
+def _cells(node: Any, points: Floats, widest: float) -> Iterator[tuple[Rows, Floats, float]]:
+    """Rows, centre and radius of the index's leaves, or of whole branches that are tight."""
+    members = points[rows := node.indices]
+    centre = members.mean(axis=0)
+    radius = float(np.linalg.norm(members - centre, axis=1).max())
+    if node.lesser is None or radius <= widest:
+        yield rows, centre, radius
     else:
-        yield from _leaves(node.lesser)
-        yield from _leaves(node.greater)
+        yield from _cells(node.lesser, points, widest)
+        yield from _cells(node.greater, points, widest)
+
+
+def _batches(rows: Rows, size: int) -> Iterator[Rows]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))

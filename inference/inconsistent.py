@@ -15,6 +15,7 @@ from chromaloop.colorimetry.neighbours import (
     Term,
     inconsistency,
     nearest_couples,
+    ranks,
 )
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.inference.cloth.layout import WARP, WEFT, YARN
@@ -91,8 +92,8 @@ def _conflicts(
     degrees[near] = inconsistency(closeness[near], gap, _DIFFERENT)
     if degrees.max() <= USUAL_THRESHOLD:
         return []
-    blame = Blame(misses := law_misses())
-    blame.note(np.arange(len(points)), others, degrees)
+    blame, rank = Blame(len(points)), ranks(misses := law_misses())
+    blame.note(np.arange(len(points)), others, degrees * (rank[:, None] > rank[others]))
     is_odd = (blame.degree > USUAL_THRESHOLD) & (misses > _USUAL_MISSES * np.median(misses))
     return [
         Conflict(row, int(blame.partner[row]), float(blame.degree[row]))

@@ -6,6 +6,7 @@ from scipy.stats import f
 
 from chromaloop.colorimetry.acceptance import best_cut, cross_validated_error
 from chromaloop.colorimetry.fuzzy_rules import Step, Terms, apply_rules, suggested_threshold
+from chromaloop.colorimetry.neighbours import Term
 from chromaloop.colorimetry.stress import degrees_of_freedom, f_test, scale_factors, stress
 
 
@@ -30,6 +31,20 @@ def test_the_index_agrees_with_comparing_all_couples(seed, count, spread):
         assert found.degree(rule) == pytest.approx(degrees.max(axis=1), abs=1e-5)
         with_partner = degrees[np.arange(count), found.blame[rule].partner]
         assert with_partner == pytest.approx(degrees.max(axis=1), abs=1e-5)
+
+
+@given(st.floats(0, 99), st.floats(0.001, 99))
+def test_a_term_is_exact_beyond_its_ends(low, width):
+    """A threshold of 0 would take any rounding error for an inconsistency."""
+    term, sizes = Term(low, low + width), np.float32([low - 0.01, low + width + 0.01])
+    assert (term.large(sizes).tolist(), term.small(sizes).tolist()) == ([0, 1], [1, 0])
+
+
+def test_twins_are_each_others_neighbours_and_both_are_blamed():
+    de, dv = np.array([[1.0, 1, 5], [3, 3, 3]])
+    found = apply_rules(np.zeros((3, 3)), dv, de, np.ones(3), Terms())
+    assert found.degree("FR1").tolist() == [1, 1, 0]
+    assert found.neighbours["FR2"].tolist() == [1, 1, 0]
 
 
 def test_each_scale_factor_gives_the_same_stress():
