@@ -65,9 +65,9 @@ class Pairs:
         is_turned = _key(self.table.headings[column]) in _ASKS_IF_FAILED
         meanings = dict.fromkeys(_PASSES, True) | dict.fromkeys(_FAILS, False)
         meanings |= dict.fromkeys(_YES, not is_turned) | dict.fromkeys(_NO, is_turned)
-        if is_turned and "t" in map(str.casefold, self.table.texts(column)):
-            meanings["f"] = True  # false, not failed
         texts = self.table.texts(column)
+        if is_turned and "t" in map(str.casefold, texts):
+            meanings["f"] = True  # false, not failed
         read = [meanings.get(re.sub(r"[\s_]", "", text.casefold()).rstrip(".!")) for text in texts]
         if None in read:
             row = read.index(None)

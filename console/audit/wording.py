@@ -59,7 +59,7 @@ def sweep_blocks(fields: Fields) -> list[Block]:
 
 def outcome(fields: Fields) -> list[Block]:
     removed, stress = _cells(fields["at_threshold"][fields["rule"]])
-    rules = "both rules" if fields["rule"] == "both" else fields["rule"]
+    rules = "either rule" if fields["rule"] == "both" else fields["rule"]
     return [
         f"Inconsistent at {fields['threshold']:g}, by {rules}: {removed}. Without them, "
         f"CIEDE2000's STRESS goes from {fields['stress']['CIEDE2000']:.2f} to {stress}.",
@@ -109,7 +109,8 @@ def tolerance_blocks(fields: Fields) -> list[Block]:
         f"{_pct(cut['wrongly_passed'])} of these pairs, and wrongly fails "
         f"{_pct(cut['wrongly_failed'])}.",
         expected,
-        "Paste this at the end of a loom's job file, in place of any [tolerance]:",
+        "Paste this at the end of a loom's job file. If it has a [tolerance], change only "
+        "formula and limit there.",
         "",
         *fields["job_lines"].splitlines(),
     ]
