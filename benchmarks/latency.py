@@ -1,17 +1,21 @@
 """From a 200-patch scan landing in the folder to a journalled, read-back command.
 
-    python -m benchmarks.latency
+    python -m benchmarks.latency [--training]
 
 The station is `chromaloop run` in a process of its own, on a simulated press of 4 units and
 40 zones on loopback. Linux only: memory is read from /proc.
 """
 
+import argparse
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -84,8 +88,31 @@ def running_station(web: str) -> Iterator[tuple[Path, TimedPress]]:
     print(f"ready after {ready_s:.2f} s; peak memory {peak_mb:.0f} MB")
 
 
+@contextmanager
+def training(folder: Path) -> Iterator[None]:
+    """`chromaloop train` again and again, at the station's own priority."""
+    command, done = [sys.executable, "-m", "chromaloop.console"], threading.Event()
+    run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
+    run([*command, "simulate", "table", "ink", "--out", "inks.csv"])
+
+    def keep_training() -> None:
+        while not done.is_set():
+            run([*command, "train", "ink", "inks.csv", "--out", "inks.onnx"])
+
+    with ThreadPoolExecutor(1) as pool:
+        work = pool.submit(keep_training)
+        try:
+            yield
+        finally:
+            done.set()
+            work.result()
+
+
 def main() -> None:
-    with running_station("enabled = false") as (folder, console):
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.latency")
+    parser.add_argument("--training", action="store_true", help="while a model trains")
+    beside = training if parser.parse_args().training else nullcontext
+    with running_station("enabled = false") as (folder, console), beside(folder):
         times_ms = measure(folder, console)
     median_ms, p99_ms = np.percentile(times_ms, [50, 99])
     print(f"{len(times_ms)} of {SCANS} scans moved keys")

@@ -1,6 +1,7 @@
 """The `chromaloop` command."""
 
 import io
+import os
 import sys
 
 import typer
@@ -64,6 +65,8 @@ app.add_typer(simulate, name="simulate")
 
 
 def main() -> None:
+    # The matrices are small. Threads would only wait for each other on a busy machine.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not stop an ASCII terminal
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -17,10 +17,8 @@ def learn(
     background: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Learn presets and ink models from the journal. A running station does so by itself."""
-    if background:
-        os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        if sys.platform != "win32":
-            os.nice(10)
+    if background and sys.platform != "win32":
+        os.nice(10)
     from chromaloop.config.station import load_station
     from chromaloop.console import learning
     from chromaloop.firmware_bridge.model_store import LearntModels

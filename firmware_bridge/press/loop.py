@@ -219,7 +219,9 @@ class PressLoop:
         return decision
 
     def _act_on(self, event: Scanned | Command | Due) -> Decision:
-        self._with_press(lambda: self._see(self._link.look(), always=True))
+        # Sweeps seldom change, and are read again before they are written.
+        look = partial(self._link.look, known_sweeps=self._seen.sweeps_pct)
+        self._with_press(lambda: self._see(look(), always=True))
         self._latch_on_refusal()
         before = self._control.last_scan
         decision = self._decide(event)

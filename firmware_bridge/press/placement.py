@@ -26,7 +26,7 @@ def place(scan: Scanned, patches: Patches, setup: PressSetup) -> Placement:
     if scan.zones is None:
         return _by_layout(patches, setup)
     zoned = np.isfinite(scan.zones) & (scan.zones != 0)
-    stray = zoned & ~np.isin(scan.zones, np.arange(1, setup.zones + 1))
+    stray = zoned & (scan.zones != scan.zones.round().clip(1, setup.zones))
     if stray.any():
         raise UnusableScanError(
             f"Patch {stray.argmax() + 1} is in zone {scan.zones[stray][0]:g}, but this press has "

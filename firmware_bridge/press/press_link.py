@@ -38,15 +38,19 @@ class PressLink:
         self.press.close()
         self.is_open, self._retry_at_s = False, time.monotonic() + self.backoff.next_s()
 
-    def look(self, setup: PressSetup | None = None) -> Seen:
-        """At the units of the running job, or of another."""
+    def look(
+        self, setup: PressSetup | None = None, known_sweeps: dict[int, float] | None = None
+    ) -> Seen:
+        """At the units of the running job, or of another. Sweeps that are known are not read."""
         if not self.is_open:
             self.press.open()
         self._looked_at_s = time.monotonic()
         status, setup = self.press.read_status(), setup or self.setup
         check_size(status, setup.press_units, setup.zones)
         setpoints = {unit.index: self._setpoints(unit.index) for unit in setup.units}
-        sweeps = self._sweeps(setpoints)
+        sweeps = (
+            self._sweeps(setpoints) if known_sweeps is None or not self.is_open else known_sweeps
+        )
         self.is_open = True
         return Seen(status=status, setpoints_pct=setpoints, sweeps_pct=sweeps)
 
@@ -55,11 +59,15 @@ class PressLink:
         return self.press.read_positions_pct(unit)
 
     def send(self, before: Seen, move: Decision) -> tuple[int, ...]:
-        """Returns the units left alone because an operator has moved their keys meanwhile."""
+        """Returns the units left alone because an operator has moved them meanwhile."""
         unsent = []
         for unit in sorted({*move.keys_pct, *move.sweeps_pct}):
             is_old = time.monotonic() - self._looked_at_s > _FRESH_S
-            if is_old and self._setpoints(unit) != before.setpoints_pct[unit]:
+            swept = (
+                unit in move.sweeps_pct
+                and self._sweeps([unit]).get(unit) != before.sweeps_pct[unit]
+            )
+            if swept or (is_old and self._setpoints(unit) != before.setpoints_pct[unit]):
                 unsent.append(unit)
                 continue
             if unit in move.keys_pct:
