@@ -9,13 +9,11 @@ It needs two free cores: with fewer, the slowest picks time the operating system
 """
 
 import argparse
-import json
 import multiprocessing
 import tempfile
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import asdict
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -23,8 +21,10 @@ import numpy as np
 
 from chromaloop.config.loom import LoomSection
 from chromaloop.drivers.registry import make_loom
-from chromaloop.firmware_bridge.journal import NewEntry, open_journal
+from chromaloop.firmware_bridge.journal import open_journal
 from chromaloop.firmware_bridge.loom.picks import PickServer, Place
+from chromaloop.firmware_bridge.loom.records import Picked
+from chromaloop.firmware_bridge.recorder import entry_of
 from chromaloop.inference.dataset import ArrayColumns, TableOptions
 from chromaloop.inference.recipe import reader
 from chromaloop.inference.runtime import Model
@@ -73,7 +73,7 @@ def measure(driver: str, picks: int, folder: Path, work: Callable[[], object]) -
     with open_journal(folder, writable=True) as journal:
 
         def save(place: Place) -> None:
-            journal.append([NewEntry("place", json.dumps(asdict(place)))])
+            journal.append([entry_of(Picked(pick=place.pick))])
 
         server = PickServer(make_loom(section), save, tell=print)
         server.load(LIFTS)
@@ -93,7 +93,7 @@ def measure(driver: str, picks: int, folder: Path, work: Callable[[], object]) -
         worker.join()
         server.stop()
         assert lifts == np.resize(LIFTS, picks).tolist()
-        assert len(list(journal.entries("place"))) == picks
+        assert len(list(journal.entries("loom_pick"))) == picks
     weaver.send("stop")
     process.join()
     return times_ms

@@ -11,7 +11,14 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.loading import Document, DriverSection, load, read_toml, validated
 from chromaloop.config.mistakes import input_error, shown
 from chromaloop.config.schema import LabValues, Mistake, Name, RelativePath, Table, refuse
-from chromaloop.config.station import BenchStation, InstrumentSetup, Station, Web, machine_in
+from chromaloop.config.station import (
+    BenchStation,
+    InstrumentSetup,
+    JournalSection,
+    Station,
+    Web,
+    machine_in,
+)
 
 Weave = Literal["plain", "twill_face", "twill_back", "satin_face", "satin_back"]
 
@@ -49,6 +56,7 @@ class LoomStation(LoomBench):
     name: Name = Field(examples=["Loom 1"])
     stock: RelativePath = Field(Path("yarns.csv"), validate_default=True)
     training_table: RelativePath = Field(Path("cloth.csv"), validate_default=True)
+    journal: JournalSection = JournalSection()
     loom: LoomSection
     limits: LoomLimits = LoomLimits()
     web: Web = Web()

@@ -28,6 +28,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         with suppress(FileNotFoundError):
             draft.chmod(target.stat().st_mode)
         draft.replace(target)
+        _sync_folder(target.parent)
     except OSError as error:
         raise InputError(
             f"{path}: cannot be written ({error.strerror}). "
@@ -36,3 +37,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _sync_folder(folder: Path) -> None:
+    """Or a power cut could undo the renaming, after another file has come to name this one."""
+    with suppress(OSError):  # Windows and some shares cannot
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -86,6 +86,10 @@ class Limits(Table):
         return highest
 
 
+class JournalSection(Table):
+    keep_days: int | None = Field(None, ge=1, le=36_500)
+
+
 class Web(Table):
     enabled: bool = True
     host: Name = "127.0.0.1"
@@ -130,6 +134,7 @@ def _is_host(name: str) -> bool:
 class Station(Document):
     name: Name = Field(examples=["Press 1"])
     data_dir: RelativePath = Field(Path("data"), validate_default=True)
+    journal: JournalSection = JournalSection()
     instrument: InstrumentSection
     press: PressSection
     measurement: Measurement = Measurement()

@@ -9,6 +9,7 @@ import typer
 from chromaloop.config.errors import InputError
 from chromaloop.console.commands import operate
 from chromaloop.console.commands.audit import audit
+from chromaloop.console.commands.backup import backup
 from chromaloop.console.commands.calibrate import calibrate
 from chromaloop.console.commands.check import check
 from chromaloop.console.commands.commission import commission
@@ -54,7 +55,7 @@ for command in (
         operate.reject,
     ),
     *(operate.lock, operate.release, operate.nudge, operate.ok_sheet, operate.dry, operate.scan),
-    *(report, replay, learn, rollback, convert, coverage, ports, calibrate, measure),
+    *(report, replay, backup, learn, rollback, convert, coverage, ports, calibrate, measure),
     *(train, predict, match, compare, explain, audit),
 ):
     app.command()(command)

@@ -27,4 +27,5 @@ class Log:
 
     def _write(self) -> None:
         for text in iter(self._waiting.get, None):
-            tell(text)
+            with suppress(OSError):  # a log file's disk may be full for a while
+                tell(text)

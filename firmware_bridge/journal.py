@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,10 +21,15 @@ _MIGRATIONS = (
     );
     CREATE INDEX entries_by_kind ON entries (kind, id);
     CREATE INDEX entries_by_digest ON entries (digest) WHERE digest IS NOT NULL;
+    -- A removed scan's file may still lie in its folder, and must not be journalled again.
+    CREATE TABLE removed_scans (digest TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TRIGGER remember_scan AFTER DELETE ON entries WHEN old.digest IS NOT NULL
+    BEGIN INSERT OR IGNORE INTO removed_scans VALUES (old.digest); END;
     """,
 )
 FORMAT_VERSION = len(_MIGRATIONS)
 END = 2**63 - 1  # beyond every entry number
+_IDLE_LOG_BYTES = 8 * 2**20
 
 
 class JournalError(Exception):
@@ -33,6 +37,7 @@ class JournalError(Exception):
 
 
 class NewEntry(NamedTuple):
+    at: str
     kind: str
     body: str
     digest: str | None = None
@@ -51,19 +56,21 @@ class Journal:
 
     def append(self, entries: Sequence[NewEntry]) -> None:
         """All or nothing, and on the disk when this returns."""
-        at = datetime.now(UTC).isoformat(timespec="milliseconds")
         try:
             with self._connection:
                 self._connection.executemany(
-                    "INSERT INTO entries (at, kind, body, digest) VALUES (?, ?, ?, ?)",
-                    [(at, *entry) for entry in entries],
+                    "INSERT INTO entries (at, kind, body, digest) VALUES (?, ?, ?, ?)", entries
                 )
         except sqlite3.Error as error:
             raise JournalError(str(error)) from error
 
     def holds(self, digest: str) -> bool:
-        query = "SELECT 1 FROM entries WHERE digest = ?"
-        return self._connection.execute(query, (digest,)).fetchone() is not None
+        """Or once held."""
+        query = (
+            "SELECT 1 FROM entries WHERE digest = :digest "
+            "UNION ALL SELECT 1 FROM removed_scans WHERE digest = :digest"
+        )
+        return self._connection.execute(query, {"digest": digest}).fetchone() is not None
 
     def entries(
         self, *kinds: str, after: int = 0, before: int = END, newest_first: bool = False
@@ -80,12 +87,45 @@ class Journal:
     def last(self, *kinds: str, after: int = 0, before: int = END) -> Entry | None:
         return next(self.entries(*kinds, after=after, before=before, newest_first=True), None)
 
+    def freeze(self) -> None:
+        """From its next read on, this reader sees nothing that a station adds or removes."""
+        self._connection.execute("BEGIN")
+
+    def remove_oldest(self, most: int, *, before: int) -> bool:
+        """Whether there were any. Their space goes back to the disk."""
+        oldest = f"SELECT id FROM entries WHERE id < {before:d} ORDER BY id LIMIT {most:d}"
+        if not self._connection.execute(oldest).fetchall():
+            return False
+        # As a script, it holds the write lock without ever waiting for another Python thread.
+        # Nor does it wait for the disk: a removal that a power cut undoes is only done again.
+        self._connection.executescript(
+            f"""
+            PRAGMA synchronous = NORMAL;
+            DELETE FROM entries WHERE id IN ({oldest});
+            PRAGMA incremental_vacuum;
+            PRAGMA synchronous = FULL;
+            """
+        )
+        return True
+
+    def copy_to(self, path: Path) -> None:
+        """As it stands at one moment, in one file."""
+        self._connection.execute("VACUUM INTO ?", (str(path),))
+
+    def checked_count(self) -> int:
+        """Of entries, after every page and index has been read."""
+        (verdict,) = self._connection.execute("PRAGMA integrity_check(1)").fetchone()
+        if verdict != "ok":
+            raise JournalError(verdict)
+        return int(self._connection.execute("SELECT count(*) FROM entries").fetchone()[0])
+
 
 @contextmanager
 def open_journal(data_dir: Path, *, writable: bool = False) -> Iterator[Journal]:
     path = data_dir / FILE_NAME
+    none_yet = InputError(f"{path}: there is no journal yet. Start one with `chromaloop run`.")
     if not writable and not path.exists():
-        raise InputError(f"{path}: there is no journal yet. Start one with `chromaloop run`.")
+        raise none_yet
     uri = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'ro'}"
     try:
         # The loop may run on another thread than the one that set it up, but never on two.
@@ -99,6 +139,8 @@ def open_journal(data_dir: Path, *, writable: bool = False) -> Iterator[Journal]
                 )
             if writable:
                 _prepare(connection, version)
+            elif version == 0:  # the first start was cut short
+                raise none_yet
             yield Journal(connection)
     except (sqlite3.Error, JournalError) as error:
         raise InputError(
@@ -108,7 +150,11 @@ def open_journal(data_dir: Path, *, writable: bool = False) -> Iterator[Journal]
 
 
 def _prepare(connection: sqlite3.Connection, version: int) -> None:
+    if version == 0:  # later, it would take a rewrite of the whole file
+        connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
     connection.execute("PRAGMA journal_mode = WAL")
+    # The log swells while a backup or a replay reads, and should shrink again afterwards.
+    connection.execute(f"PRAGMA journal_size_limit = {_IDLE_LOG_BYTES}")
     # NORMAL can lose the last commits at a power cut, and with them a write that the press got.
     connection.execute("PRAGMA synchronous = FULL")
     for reached, script in enumerate(_MIGRATIONS[version:], start=version + 1):

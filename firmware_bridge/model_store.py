@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.saving import save_bytes
 
 FOLDER = "models"
-_FORMAT_VERSION = 1
+FORMAT_VERSION = 1
+_DIGEST_LENGTH = 16
 
 
 def keep_copy(model: Path | None, data_dir: Path) -> str | None:
@@ -23,12 +24,22 @@ def keep_copy(model: Path | None, data_dir: Path) -> str | None:
 
 def _keep(name: str, content: bytes, data_dir: Path) -> str:
     """Where it is, from `data_dir`."""
-    kept = Path(FOLDER, hashlib.sha256(content).hexdigest()[:16], name)
+    kept = Path(FOLDER, hashlib.sha256(content).hexdigest()[:_DIGEST_LENGTH], name)
     path = data_dir / kept
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # saving then tells what is wrong
+            path.parent.mkdir(parents=True, exist_ok=True)
         save_bytes(path, content)
     return kept.as_posix()
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be read ({error.strerror}). Run this as the station's own user."
+        ) from error
 
 
 class Version(BaseModel):
@@ -40,7 +51,7 @@ class Version(BaseModel):
 
 
 class _Ledger(BaseModel):
-    format: int = _FORMAT_VERSION
+    format: int = FORMAT_VERSION
     versions: list[Version] = []
 
 
@@ -60,13 +71,20 @@ class LearntModels:
                 f"{self._path}: it cannot be read. Restore it from a backup, or move it aside: "
                 "the station then learns again from its journal."
             ) from None
-        if ledger.format > _FORMAT_VERSION:
+        if ledger.format > FORMAT_VERSION:
             raise InputError(f"{self._path}: a newer release wrote it. Upgrade Chromaloop.")
         return ledger.versions
 
     def live(self) -> dict[str, Path]:
         current = [version for version in self.versions() if not version.rolled_back]
         return {name: self._data_dir / path for v in current for name, path in v.files.items()}
+
+    def contents(self) -> Iterator[tuple[str, bytes]]:
+        """The whole store, by path from `data_dir`. Versions come before the models they name."""
+        for pattern in (self._path.name, "*-tried.txt", f"{'[0-9a-f]' * _DIGEST_LENGTH}/*"):
+            for path in sorted(self._path.parent.glob(pattern)):
+                if not path.match(".*.tmp"):  # a save that is under way, or was cut short
+                    yield path.relative_to(self._data_dir).as_posix(), _read(path)
 
     def publish(self, models: Mapping[str, bytes], reason: str) -> Version:
         files = {name: _keep(name, content, self._data_dir) for name, content in models.items()}

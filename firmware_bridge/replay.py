@@ -30,6 +30,7 @@ class Difference:
 class Replay:
     runs: int = 0
     decisions: int = 0
+    unchecked: int = 0  # decisions whose run has lost some of its earlier records
     releases: set[str] = field(default_factory=set)
     differences: list[Difference] = field(default_factory=list)
 

@@ -5,7 +5,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.mistakes import shown
-from chromaloop.firmware_bridge.journal import Journal
+from chromaloop.firmware_bridge.journal import END, Entry, Journal
+from chromaloop.firmware_bridge.recorder import Gap
 
 Start = TypeVar("Start")
 STATION, UNNAMED = "station", "operator (unnamed)"
@@ -26,11 +27,17 @@ class Change(NamedTuple):
     result: str
 
 
+def gap_noted(entry: Entry) -> Change:
+    lost = Gap.model_validate_json(entry.body).lost
+    what = f"{lost} records are missing here, as the journal could not be written."
+    return Change(entry.at, STATION, "gap", what)
+
+
 def all_runs(journal: Journal, kind: str, parse: Callable[[str], Start]) -> list[Run[Start]]:
-    """Oldest first, and ending now: a running station may add to the journal meanwhile."""
-    end = newest.id + 1 if (newest := journal.last()) else 0
-    runs = []
-    for entry in journal.entries(kind, before=end, newest_first=True):
+    """Oldest first. From here on, `journal` stays as it is now, whatever a running station does."""
+    journal.freeze()
+    end, runs = END, []
+    for entry in journal.entries(kind, newest_first=True):
         runs.append(Run(parse(entry.body), entry.at, entry.id, end))
         end = entry.id
     return runs[::-1]

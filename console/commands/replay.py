@@ -26,9 +26,12 @@ def replay(station: StationFile, as_json: JsonFlag = False) -> None:
         f"Entry {each.entry}, {each.at}\n  stored    {each.stored}\n  replayed  {each.replayed}"
         for each in shown
     ]
+    if result.unchecked:
+        lines.append(f"{result.unchecked} more cannot be replayed: records before them are gone.")
     if count:
         lines.append(f"The journal was written by release {', '.join(sorted(result.releases))}.")
     fields = {"runs": result.runs, "decisions": result.decisions, "differences": count}
+    fields["unchecked"] = result.unchecked
     show_result("\n".join(lines), fields | {"first": [asdict(each) for each in shown]}, as_json)
     if count:
         raise typer.Exit(1)

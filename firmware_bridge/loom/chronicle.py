@@ -11,7 +11,14 @@ from chromaloop.firmware_bridge.loom.lot import Swatch
 from chromaloop.firmware_bridge.loom.records import Command, Decision, Plan, Started
 from chromaloop.firmware_bridge.loom.shade import Grade
 from chromaloop.firmware_bridge.loom.yarns import Colour
-from chromaloop.firmware_bridge.runs import STATION, UNNAMED, Change, all_runs, runs_of_job
+from chromaloop.firmware_bridge.runs import (
+    STATION,
+    UNNAMED,
+    Change,
+    all_runs,
+    gap_noted,
+    runs_of_job,
+)
 
 
 class Roll(NamedTuple):
@@ -43,7 +50,7 @@ def read_chronicle(data_dir: Path, job: str | None = None) -> Chronicle:
         alike = [run for run in named if run.start.conditions == last.conditions]
         for start, at, first, end in alike:
             changes.append(Change(at, STATION, "start", start.latched or "The station started."))
-            kinds = ("loom_command", "loom_decision", "loom_plan")
+            kinds = ("loom_command", "loom_decision", "loom_plan", "gap")
             entries = list(journal.entries(*kinds, after=first, before=end))
             bodies = {entry.id: entry.body for entry in entries}
             commands = {
@@ -52,7 +59,10 @@ def read_chronicle(data_dir: Path, job: str | None = None) -> Chronicle:
                 if entry.kind == "loom_command"
             }
             # A decision directly follows its cause, and the changed plan follows it.
-            for entry in (entry for entry in entries if entry.kind == "loom_decision"):
+            for entry in (entry for entry in entries if entry.kind in ("loom_decision", "gap")):
+                if entry.kind == "gap":
+                    changes.append(gap_noted(entry))
+                    continue
                 decision = Decision.model_validate_json(entry.body)
                 command = commands.get(entry.id - 1)
                 if not command:

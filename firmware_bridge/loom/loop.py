@@ -10,6 +10,7 @@ from chromaloop.config.loom import LoomStation
 from chromaloop.drivers.errors import DeviceError, LinkError
 from chromaloop.drivers.machines.loom_contract import Dobby, PlcLoom
 from chromaloop.firmware_bridge.backoff import FlapCounter
+from chromaloop.firmware_bridge.journal import Journal
 from chromaloop.firmware_bridge.loom.cloth_table import add_cloth
 from chromaloop.firmware_bridge.loom.control import LoomControl
 from chromaloop.firmware_bridge.loom.picks import PickServer, Place
@@ -27,7 +28,7 @@ from chromaloop.firmware_bridge.loom.records import (
 from chromaloop.firmware_bridge.loom.view import Reply, View, area_views
 from chromaloop.firmware_bridge.loom.yarns import Yarn, read_stock
 from chromaloop.firmware_bridge.mailbox import Mailbox
-from chromaloop.firmware_bridge.recorder import Recorder
+from chromaloop.firmware_bridge.recorder import Recorder, entry_of
 
 _USE_STOCK = ("warp", "weft", "target", "cloth", "identify")
 # The file readers end some refusals with an option, and a station has none for its stock.
@@ -44,12 +45,12 @@ class LoomLoop:
         loom: Dobby | PlcLoom,
         last_pick: int,
         recorder: Recorder,
-        pick_recorder: Recorder,
+        pick_journal: Journal,
         on_decision: Callable[[Decision], None],
     ) -> None:
         """Picks are answered and recorded on a thread of their own, which waits for no model."""
         self._station, self._control, self._on_decision = station, control, on_decision
-        self._recorder, self._pick_recorder = recorder, pick_recorder
+        self._recorder, self._pick_journal = recorder, pick_journal
         self._mailbox, self._flaps = Mailbox(), FlapCounter()
         self.stop = self._mailbox.stop
         self._report = control.report()
@@ -84,7 +85,7 @@ class LoomLoop:
         )
 
     def _save_pick(self, place: Place) -> None:
-        self._pick_recorder.begin(Picked(pick=place.pick))
+        self._pick_journal.append([entry_of(Picked(pick=place.pick))])
 
     def _tell(self, news: str) -> None:
         self._mailbox.send(partial(self._hear, news))
@@ -94,7 +95,6 @@ class LoomLoop:
         assert picks
         if unsaved := news == picks.save_fault:
             self._latched_save_fault = news
-            self._recorder.add(Picked(pick=picks.place.pick))  # saved as soon as there is room
         self._suffer(Fault(reason=news, latch=unsaved))
 
     def _poll(self) -> None:

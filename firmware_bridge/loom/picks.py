@@ -32,7 +32,7 @@ class Place:
 class PickServer:
     """Runs from its creation until `stop`, and calls `save` and `tell` from its own thread.
 
-    Only faults are told, each once.
+    A place is saved before its lift leaves. Only faults are told, each once.
     The methods wait for an answer in progress and its `save`. Reading an attribute never waits.
     """
 
@@ -117,19 +117,19 @@ class PickServer:
             if not self._lifts or self.paused or self.save_fault or self.needs_confirmation:
                 return False
             place = self.place.after(request, len(self._lifts))
-            self._dobby.send_lift(self._lifts[place.pick - 1])
-            self.place = place
             try:
                 self._save(place)
             except JournalError as error:
-                self.save_fault = (
-                    f"Pick {place.pick} was sent but could not be saved ({error}). "
+                self.save_fault = fault = (
+                    f"Pick {place.pick} could not be saved ({error}), so it was not sent. "
                     "Check the disk's free space."
                 )
-            fault = self.save_fault
-        if fault:
-            self._tell(fault)
-        return True
+            else:
+                self._dobby.send_lift(self._lifts[place.pick - 1])
+                self.place = place
+                return True
+        self._tell(fault)
+        return False
 
     def _lose(self, error: DeviceError) -> None:
         with self._lock:

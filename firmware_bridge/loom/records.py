@@ -12,7 +12,7 @@ from chromaloop.firmware_bridge.engagement import Mode
 from chromaloop.firmware_bridge.loom.lot import Swatch
 from chromaloop.firmware_bridge.loom.shade import Grade, Option
 from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
-from chromaloop.firmware_bridge.recorder import Record
+from chromaloop.firmware_bridge.recorder import Gap, Record
 
 
 class Plan(Record):
@@ -136,7 +136,7 @@ class Results(Record):
 
 
 Event = Stocked | Seen | Command | Fault
-AnyRecord = Started | Event | Decision | Plan | Picked | Latched
+AnyRecord = Started | Event | Decision | Plan | Picked | Latched | Gap
 parse_record = TypeAdapter[AnyRecord](
     Annotated[AnyRecord, Field(discriminator="kind")]
 ).validate_json

@@ -5,6 +5,7 @@ from pathlib import Path
 from chromaloop.firmware_bridge.journal import open_journal
 from chromaloop.firmware_bridge.loom.control import LoomControl
 from chromaloop.firmware_bridge.loom.records import Decision, Event, Started, parse_record
+from chromaloop.firmware_bridge.recorder import Gap
 from chromaloop.firmware_bridge.replay import Replay
 from chromaloop.inference.runtime import Model
 
@@ -16,6 +17,11 @@ def replay(data_dir: Path) -> Replay:
     with open_journal(data_dir) as journal:
         for entry in journal.entries():
             record = parse_record(entry.body)
+            if isinstance(record, Gap):
+                control = None
+            if isinstance(record, Decision) and not control:
+                result.unchecked += 1
+                continue
             result.compare(entry, record if isinstance(record, Decision) else None, replayed, _same)
             replayed = None
             if isinstance(record, Started):

@@ -30,9 +30,14 @@ from chromaloop.firmware_bridge.loom.view import Request
 from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
 from chromaloop.firmware_bridge.model_store import keep_copy
 from chromaloop.firmware_bridge.recorder import Recorder
+from chromaloop.firmware_bridge.retention import Starts, pruning
 from chromaloop.inference.runtime import Model
 
 _HAND_DENSITY_STEP_PER_CM = 0.1
+_UNFINISHED = (
+    "The last run stopped during a move. Check the loom's settings. "
+    "The station sends nothing until you resume."
+)
 _DRIVER_SHAFTS = {"seguin": seguin_codec.MAX_SHAFTS}  # for those that need not be told `shafts`
 _PLANNED = {"name", "draft", "weave", "picks", "warp", "weft", "target", "yarns", "selectors"}
 
@@ -55,7 +60,6 @@ def open_loom_station(
         journal = stack.enter_context(open_journal(data_dir, writable=True))
         stock = current_stock(station)
         job, plan, last_pick = _take_up(station, journal, job, stock)
-        latch = journal.last("loom_latch")
         start = Started(
             job=job,
             plan=plan,
@@ -72,7 +76,7 @@ def open_loom_station(
                 else loom.density_step_per_cm,
             ),
             mode=mode,
-            latched=Latched.model_validate_json(latch.body).reason if latch else None,
+            latched=_hold(journal),
             release=version("chromaloop"),
         )
         control = LoomControl(start, *load_models(job, conditions))
@@ -81,13 +85,34 @@ def open_loom_station(
             "yarn_model": keep_copy(job.yarn_model, data_dir),
         }
         recorder = Recorder(journal)
-        recorder.begin(start.model_copy(update=copies), start.plan, Picked(pick=last_pick))
-        picks = Recorder(stack.enter_context(open_journal(data_dir, writable=True)))
+        # Each run holds all that a restart takes up, since earlier runs may be removed.
+        taken_up = start.plan, Picked(pick=last_pick), Latched(reason=start.latched)
+        recorder.begin(start.model_copy(update=copies), *taken_up)
+        if start.latched:
+            on_decision(Decision(outcome="held", reason=start.latched))
+        picks = stack.enter_context(open_journal(data_dir, writable=True))
         stack.enter_context(closing(loom))
         loop = LoomLoop(station, control, loom, last_pick, recorder, picks, on_decision)
         stack.callback(loop.close)
         stack.enter_context(remote.listening(data_dir, lambda line: _answer(loop, line)))
-        yield loop
+        with pruning(
+            data_dir,
+            station.journal.keep_days,
+            Starts("loom_started", lambda body: Started.model_validate_json(body).job.name),
+            lambda text: on_decision(Decision(outcome="noted", reason=text)),
+        ):
+            yield loop
+
+
+def _hold(journal: Journal) -> str | None:
+    """The one that the last run ended in, or a new one if that ended before a read-back."""
+    latch = journal.last("loom_latch")
+    if latch and (reason := Latched.model_validate_json(latch.body).reason):
+        return reason
+    known = journal.last("loom_seen", "loom_latch")
+    since = journal.entries("loom_decision", after=known.id if known else 0)
+    is_unread = any(Decision.model_validate_json(entry.body).settings for entry in since)
+    return _UNFINISHED if is_unread else None
 
 
 def load_models(job: LoomJob, conditions: Conditions) -> tuple[Model | None, Model | None]:

@@ -25,7 +25,15 @@ from chromaloop.firmware_bridge.press.records import (
     Seen,
     Started,
 )
-from chromaloop.firmware_bridge.runs import STATION, UNNAMED, Change, Run, all_runs, runs_of_job
+from chromaloop.firmware_bridge.runs import (
+    STATION,
+    UNNAMED,
+    Change,
+    Run,
+    all_runs,
+    gap_noted,
+    runs_of_job,
+)
 
 Solid = tuple[float, ...]  # mean L, a, b and density, or NaN
 SAMPLE_SHEETS = 50
@@ -120,7 +128,10 @@ class _Story:
             entry.id: Command.model_validate_json(entry.body)
             for entry in journal.entries("command", after=run.first, before=run.end)
         }
-        for entry in journal.entries("decision", after=run.first, before=run.end):
+        for entry in journal.entries("decision", "gap", after=run.first, before=run.end):
+            if entry.kind == "gap":
+                self.changes.append(gap_noted(entry))
+                continue
             decision = Decision.model_validate_json(entry.body)
             # A decision directly follows its cause.
             if command := commands.get(entry.id - 1):

@@ -9,9 +9,11 @@ from chromaloop.firmware_bridge.journal import END, Journal
 from chromaloop.firmware_bridge.press.records import (
     Adjustments,
     Decision,
+    Fault,
     Locks,
     Seen,
     Started,
+    parse_record,
 )
 
 _MOST_SCANS = 2000
@@ -24,7 +26,7 @@ class LastRun:
     start: Started
     locks: Locks
     adjustments: Adjustments
-    unfinished: bool  # a move was sent and never read back
+    first: int  # its entry's number
 
 
 def past_runs(journal: Journal) -> Iterator[LastRun]:
@@ -34,12 +36,28 @@ def past_runs(journal: Journal) -> Iterator[LastRun]:
             continue
         if final := journal.last("decision", after=first, before=end):
             last = Decision.model_validate_json(final.body)
-            unfinished = last.outcome == "sent" and not journal.last(
-                "seen", after=final.id, before=end
-            )
-            yield LastRun(start, last.locks, last.adjustments, unfinished)
+            yield LastRun(start, last.locks, last.adjustments, first)
         else:
-            yield LastRun(start, start.locks, start.adjustments, False)
+            yield LastRun(start, start.locks, start.adjustments, first)
+
+
+def stopped_in_move(journal: Journal, run: LastRun) -> bool:
+    """Whether the newest run ended before a move's read-back, or between the steps of a preset."""
+    seen = journal.last("seen", after=run.first)
+    unread = False
+    for entry in journal.entries("decision", "fault", after=seen.id if seen else run.first):
+        record = parse_record(entry.body)
+        if isinstance(record, Decision) and record.outcome == "sent":
+            unread = True
+        elif isinstance(record, Fault) and record.unsent and record.latch:  # it never left
+            unread = False
+    final = journal.last("decision", after=run.first)
+    return unread or bool(final and Decision.model_validate_json(final.body).preset_step)
+
+
+def job_name(started: str) -> str | None:
+    start = Started.model_validate_json(started)
+    return None if start.trial else start.setup.job_name
 
 
 def learnt_dry_back(journal: Journal, setup: PressSetup) -> dict[str, float]:

@@ -64,7 +64,7 @@ def _step(state: State, why: str) -> Decision:
     for index in state.preset:
         state.units[index].adopt()
     if moves := _next_step(state):
-        return state.send(moves, approved=True, why=why)
+        return state.send(moves, approved=True, why=why, preset_step=True)
     state.preset = {}
     return state.decide("steady", f"{why} The keys are in place.")
 

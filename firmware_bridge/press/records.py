@@ -13,7 +13,7 @@ from chromaloop.drivers.instruments.contract import Purpose, Scan
 from chromaloop.drivers.machines.contract import PressStatus
 from chromaloop.firmware_bridge.engagement import Mode
 from chromaloop.firmware_bridge.press.outlook import Outlook
-from chromaloop.firmware_bridge.recorder import Record
+from chromaloop.firmware_bridge.recorder import Gap, Record
 
 
 def _unpack(value: Floats | dict[str, object]) -> Floats:
@@ -251,6 +251,7 @@ class Decision(Record):
     proposal: int | None = None
     keys_pct: KeysByUnit = {}
     sweeps_pct: dict[int, float] = {}
+    preset_step: bool = False  # the preset goes on until a step is "steady"
     ink_lost: bool = False  # the colour stopped following the keys
     inks: list[InkReport] = []
     locks: Locks = {}
@@ -262,7 +263,7 @@ class Decision(Record):
 
 
 Event = Seen | Scanned | Command | Fault | Briefed | Due
-AnyRecord = Started | Event | Decision | Lesson
+AnyRecord = Started | Event | Decision | Lesson | Gap
 parse_record = TypeAdapter[AnyRecord](
     Annotated[AnyRecord, Field(discriminator="kind")]
 ).validate_json

@@ -6,6 +6,7 @@ from pathlib import Path
 from chromaloop.firmware_bridge.journal import open_journal
 from chromaloop.firmware_bridge.press.control import PressControl
 from chromaloop.firmware_bridge.press.records import Decision, Lesson, Seen, Started, parse_record
+from chromaloop.firmware_bridge.recorder import Gap
 from chromaloop.firmware_bridge.replay import Replay
 from chromaloop.inference.ink.runtime import InkLaw, InkModel
 
@@ -21,10 +22,15 @@ def replay(data_dir: Path) -> Replay:
     with open_journal(data_dir) as journal:
         for entry in journal.entries():
             record = parse_record(entry.body)
+            if isinstance(record, Gap):
+                start = control = None
+            if isinstance(record, Decision) and not control:
+                result.unchecked += 1
+                continue
             stored = record if isinstance(record, Decision) else None
             result.compare(entry, stored, replayed, _same)
             replayed = None
-            if isinstance(record, Decision | Lesson):
+            if isinstance(record, Decision | Lesson | Gap):
                 continue
             if isinstance(record, Started):
                 start, control = record, None

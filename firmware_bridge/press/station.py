@@ -13,16 +13,25 @@ from chromaloop.drivers.registry import make_instrument, make_press
 from chromaloop.firmware_bridge import remote
 from chromaloop.firmware_bridge.engagement import Engagement, Mode
 from chromaloop.firmware_bridge.journal import open_journal
-from chromaloop.firmware_bridge.press.history import LastRun, first_new_sheet, past_runs
+from chromaloop.firmware_bridge.press.history import (
+    LastRun,
+    first_new_sheet,
+    job_name,
+    past_runs,
+    stopped_in_move,
+)
 from chromaloop.firmware_bridge.press.job_start import JobStarter
 from chromaloop.firmware_bridge.press.loop import PressLoop
 from chromaloop.firmware_bridge.press.moves import Steps
+from chromaloop.firmware_bridge.press.on_press import suffer
 from chromaloop.firmware_bridge.press.press_link import PressLink
-from chromaloop.firmware_bridge.press.records import Decision, Seen
+from chromaloop.firmware_bridge.press.records import Decision, Fault, Seen
 from chromaloop.firmware_bridge.press.view import Request
 from chromaloop.firmware_bridge.recorder import Recorder
+from chromaloop.firmware_bridge.retention import Starts, pruning
 
 _RETRY_S = 0.5
+_UNFINISHED = "The last run stopped during a move. Check the keys: they are taken as they stand."
 
 
 @contextmanager
@@ -58,10 +67,14 @@ def open_station(
         first_sheet = first_new_sheet(journal, first.status.impression)
         start, control = jobs.start(ready, first, Engagement(mode), first_sheet)
         recorder = Recorder(journal)
-        recorder.begin(start, first)
-        if last and last.unfinished:
-            reason = "The last run stopped during a move. The keys are taken as they stand now."
-            on_decision(Decision(outcome="noted", reason=reason))
+        if last and stopped_in_move(journal, last):
+            # The alarm lasts until a mode is chosen, which `--mode` has just done.
+            fault = Fault(reason=_UNFINISHED, latch=mode == "advise")
+            told = suffer(control, fault)
+            recorder.begin(start, first, fault, told)
+            on_decision(told)
+        else:
+            recorder.begin(start, first)
         same_name = last and last.start.setup.job_name == start.setup.job_name
         if last and same_name and last.adjustments.ok_sheet != start.adjustments.ok_sheet:
             reason = "The job's aims, form or conditions have changed, so its OK sheet is dropped."
@@ -69,7 +82,13 @@ def open_station(
         devices = link, instrument, station.instrument.readings
         loop = PressLoop(control, first, *devices, recorder, jobs, learn_command, on_decision)
         stack.enter_context(remote.listening(station.data_dir, lambda line: _answer(loop, line)))
-        yield loop
+        with pruning(
+            station.data_dir,
+            None if trial else station.journal.keep_days,
+            Starts("started", job_name),
+            lambda text: on_decision(Decision(outcome="noted", reason=text)),
+        ):
+            yield loop
 
 
 def _await_press(link: PressLink, on_decision: Callable[[Decision], None]) -> Seen:

@@ -321,7 +321,7 @@ def pedal_is_ignored(dobby):
     return len(dobby.lifts) == before
 
 
-def test_no_pick_follows_one_that_was_not_saved(studio, dobby, monkeypatch):
+def test_no_pick_leaves_unsaved(studio, dobby, monkeypatch):
     news_may_pass, tell = threading.Event(), LoomLoop._tell
     delayed = []
 
@@ -338,7 +338,7 @@ def test_no_pick_follows_one_that_was_not_saved(studio, dobby, monkeypatch):
         weave_picks(dobby, 1)
         studio.do("loom pick")  # which waits for that pick's save
         other.execute(FULL_DISK)
-        weave_picks(dobby, 1)
+        dobby.pedal()
         wait_for(lambda: delayed)
         studio.do("loom density", 29)
         assert pedal_is_ignored(dobby)
@@ -348,7 +348,7 @@ def test_no_pick_follows_one_that_was_not_saved(studio, dobby, monkeypatch):
         assert pedal_is_ignored(dobby)
         other.execute("DROP TRIGGER full")
         assert studio.do("loom resume")["view"]["alarms"] == []
-        wait_for(lambda: len(dobby.lifts) == 3)
+        wait_for(lambda: len(dobby.lifts) == 2)
     assert studio.replay_agrees()
 
 

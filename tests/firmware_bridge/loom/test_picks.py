@@ -117,19 +117,20 @@ def test_a_lost_link_needs_confirmation_and_is_told_once(driver):
 
 
 def test_a_failed_save_pauses_and_keeps_the_place(driver):
+    faults = [JournalError("disk is full")]
+
     def save(place):
-        if place.answers == 1:
-            raise JournalError("disk is full")
+        if faults:
+            raise faults.pop()
 
     with weaving(driver, save) as shed:
         shed.server.load(LIFTS)
-        shed.weave()
         shed.pedal_in_vain()
-        assert "disk is full" in shed.server.fault
+        assert "disk is full" in wait_for(lambda: shed.told and shed.server.fault)
         assert shed.told[-1] == shed.server.fault
         shed.server.resume()
         shed.pedal_in_vain()
-        assert shed.lift_after(lambda: shed.server.resume(shed.told[-1])) == LIFTS[1]
+        assert shed.lift_after(lambda: shed.server.resume(shed.told[-1])) == LIFTS[0]
         assert shed.server.fault is None
 
 
