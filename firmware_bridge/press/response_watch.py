@@ -6,8 +6,11 @@ from chromaloop.colorimetry.readings import Floats, Mask
 
 _UNANSWERED_TRAVEL_PCT = 30.0
 # Light zones take longer to answer. A zone of unknown coverage may be one.
-_COVERAGES, _PATIENCE_SHEETS, _UNKNOWN_PATIENCE_SHEETS = (0.02, 0.15), (600, 250), 400
+_COVERAGES, _PATIENCE_SHEETS = (0.02, 0.15), (600, 250)
 _ANSWER_DENSITY = 0.04
+# Doubling a sound key adds well over this. A smaller answer accounts for only a part of the push.
+_LEAST_DENSITY_PER_SHARE = 0.2
+_SMOOTHING_SHEETS = 40  # among frequent scans, noise alone would pass for an answer
 # A push counts when it is large in itself and against the opening that it started from.
 _LEAST_PUSH_PCT = 2.0
 _LEAST_PUSH_SHARE = 0.15
@@ -15,14 +18,14 @@ _DEAF_SHARE = 1 / 3
 
 
 class ResponseWatch:
-    """Each zone is anchored where it was last in tolerance or last followed its key."""
+    """Each zone is anchored where it was last in tolerance, or as far as it followed its key."""
 
     def __init__(self, keys_pct: Floats, coverage: Floats | None) -> None:
-        self._patience_sheets: Floats | int = _UNKNOWN_PATIENCE_SHEETS
-        if coverage is not None:
-            self._patience_sheets = np.interp(coverage, _COVERAGES, _PATIENCE_SHEETS)
+        known = 0 if coverage is None else coverage
+        self._patience_sheets = np.interp(known, _COVERAGES, _PATIENCE_SHEETS)
         self._anchor_pct = keys_pct
-        self._anchor_density = np.full(len(keys_pct), np.nan)
+        self._anchor_density = self._density = np.full(len(keys_pct), np.nan)
+        self._last_sheet = 0
         self._pushed_at = np.full(len(keys_pct), np.inf)
         self.deaf: Mask = np.zeros(len(keys_pct), bool)
 
@@ -40,24 +43,36 @@ class ResponseWatch:
         self, sheet: int, keys_pct: Floats, density: Floats, target: Floats, tolerance: float
     ) -> bool:
         """`density` is NaN in zones that are not ours to judge."""
-        push = np.sign(_with_spill(keys_pct - self._anchor_pct))
-        answered = push * (density - self._anchor_density) > _ANSWER_DENSITY
-        settled = np.abs(density - target) <= tolerance
         judged = np.isfinite(density)
         if not judged.any():
             return False
-        renew = judged & (answered | settled | np.isnan(self._anchor_density))
-        # A zone with no reading goes as the nearest one that has one.
+        density = self._smoothed(sheet, density)
+        push_pct = _with_spill(keys_pct - self._anchor_pct)
+        push = np.sign(push_pct)
+        answer = push * (density - self._anchor_density)
+        opening_pct = np.maximum(_with_spill(np.maximum(keys_pct, self._anchor_pct)), 1)
+        share = np.abs(push_pct) / opening_pct
+        owed = np.maximum(_LEAST_DENSITY_PER_SHARE * share, _ANSWER_DENSITY)
+        followed = np.where(answer > _ANSWER_DENSITY, np.minimum(answer / owed, 1), 0)
+        followed[(np.abs(density - target) <= tolerance) | np.isnan(self._anchor_density)] = 1
+        # A zone with no reading goes as those beside it that have one.
         zones = np.arange(len(density))
-        renew = np.interp(zones, zones[judged], renew[judged]) >= 0.5
-        self._anchor_pct = np.where(renew, keys_pct, self._anchor_pct)
+        followed = np.interp(zones, zones[judged], followed[judged])
+        self._anchor_pct = self._anchor_pct + followed * (keys_pct - self._anchor_pct)
         # Ink already on its way may carry the colour further off before the push shows.
-        slipped = push * (self._anchor_density - density) > 1.5 * _ANSWER_DENSITY
-        self._anchor_density = np.where(renew | slipped, density, self._anchor_density)
-        self._pushed_at[renew] = np.inf
+        renew = (followed > 0) | (answer < -1.5 * _ANSWER_DENSITY)
+        self._anchor_density = np.where(renew & judged, density, self._anchor_density)
+        self._pushed_at[followed > 0] = np.inf
+        self.moved(sheet, keys_pct)
         overdue = sheet - self._pushed_at >= self._patience_sheets
         self.deaf = overdue & (push * (target - density) > 0)
         return bool(self.deaf.sum() > _DEAF_SHARE * judged.sum())
+
+    def _smoothed(self, sheet: int, density: Floats) -> Floats:
+        kept = np.exp((self._last_sheet - sheet) / _SMOOTHING_SHEETS)
+        lag = np.nan_to_num(self._density - density)
+        self._last_sheet, self._density = sheet, density + kept * lag
+        return self._density
 
 
 def _with_spill(keys_pct: Floats) -> Floats:
