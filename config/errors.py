@@ -7,3 +7,7 @@ class InputError(Exception):
     For example: `station.toml, [limits] max_step_pct: 140 is above the maximum of 100. Lower it.`
     Several mistakes take a line each. Commands print it and exit with 2.
     """
+
+
+class NoJobError(InputError):
+    """No job was named, and the station has none to take up."""

@@ -1,5 +1,6 @@
 """Writes the shipped, commented files of a station."""
 
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 
@@ -8,16 +9,21 @@ from chromaloop.config.errors import InputError
 _FILES = {"press": ("station.toml", "job.toml"), "loom": ("station.toml", "job.toml", "yarns.csv")}
 
 
-def write_templates(kind: str, folder: Path) -> list[Path]:
-    """Writes all the files or none, and never replaces one."""
+def write_templates(kind: str, folder: Path, more: Mapping[str, bytes] = {}) -> list[Path]:
     templates = files("chromaloop.config") / "templates" / kind
+    contents = {name: (templates / name).read_bytes() for name in _FILES[kind]}
+    return write_new(folder, {**contents, **more}, "scans" if kind == "press" else "")
+
+
+def write_new(folder: Path, contents: Mapping[str, bytes], subfolder: str = "") -> list[Path]:
+    """Writes all the files or none, and never replaces one."""
     written: list[Path] = []
     try:
-        (folder / "scans" if kind == "press" else folder).mkdir(parents=True, exist_ok=True)
-        for name in _FILES[kind]:
+        (folder / subfolder).mkdir(parents=True, exist_ok=True)
+        for name, content in contents.items():
             with (folder / name).open("xb") as file:
                 written.append(folder / name)
-                file.write((templates / name).read_bytes())
+                file.write(content)
     except OSError as error:
         for path in written:
             path.unlink()

@@ -7,10 +7,10 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, Self
 
-from chromaloop.console.output import tell
-from chromaloop.firmware_bridge.press.loop import PressLoop
+if TYPE_CHECKING:
+    from chromaloop.firmware_bridge.press.loop import PressLoop
 
 
 class Loop(Protocol):
@@ -19,7 +19,7 @@ class Loop(Protocol):
     def stop(self) -> None: ...
 
 
-def trigger_on_enter(loop: PressLoop) -> None:
+def trigger_on_enter(loop: "PressLoop") -> None:
     """For an instrument that has no button of its own."""
 
     def listen() -> None:
@@ -33,12 +33,33 @@ def trigger_on_enter(loop: PressLoop) -> None:
         threading.Thread(target=listen, name="keyboard", daemon=True).start()
 
 
-def in_foreground(loop: Loop, greeting: str) -> None:
-    if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: loop.stop())
-    tell(greeting)
-    loop.run()
+class StopSignals:
+    """Ctrl-C and SIGTERM interrupt nothing: they ask, and the station stops between two steps."""
+
+    def __init__(self) -> None:
+        self.received = False
+        self._loop: Loop | None = None
+
+    def __enter__(self) -> Self:
+        is_main = threading.current_thread() is threading.main_thread()
+        numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+        self._before = {number: signal.signal(number, self._receive) for number in numbers}
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for number, handler in self._before.items():
+            signal.signal(number, handler)
+
+    def run(self, loop: Loop) -> None:
+        self._loop = loop
+        if self.received:
+            loop.stop()
+        loop.run()
+
+    def _receive(self, *_: object) -> None:
+        self.received = True
+        if self._loop:
+            self._loop.stop()
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from chromaloop.drivers.errors import LinkError
+from chromaloop.firmware_bridge.supervisor import Watchdog
 
 _POLL_S = 0.1
 
@@ -21,7 +22,7 @@ class Mailbox:
 
     def serve(self, poll: Callable[[], None]) -> None:
         """Do each job as it comes, and `poll` ten times a second, until `stop`."""
-        poll_at_s = 0.0
+        poll_at_s, watchdog = 0.0, Watchdog()
         try:
             while not self._stopping:
                 with suppress(queue.Empty):
@@ -29,6 +30,7 @@ class Mailbox:
                 if time.monotonic() >= poll_at_s:
                     poll_at_s = time.monotonic() + _POLL_S
                     poll()
+                    watchdog.feed()
         finally:
             self._stopping = True
 

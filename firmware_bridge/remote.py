@@ -17,10 +17,16 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from chromaloop.config.errors import InputError
+from chromaloop.drivers.errors import DeviceError
 
 _ADDRESS_FILE = "station.json"
 _LONGEST_REQUEST_BYTES = 16_000_000  # a large draft
 _WAIT_S = 15.0
+_NOT_STARTED = "not_started"
+
+
+class NotStartedError(DeviceError):
+    """The station is waiting for its machine or for a job. An `answer` may raise it."""
 
 
 @contextmanager
@@ -54,7 +60,11 @@ def listening(data_dir: Path, answer: Callable[[str], str]) -> Iterator[None]:
         def handle(self) -> None:
             if hmac.compare_digest(self.rfile.read(len(secret) + 1), f"{secret} ".encode()):
                 request = self.rfile.readline(_LONGEST_REQUEST_BYTES).decode()
-                self.wfile.write(answer(request).encode() + b"\n")
+                try:
+                    reply = answer(request)
+                except NotStartedError as error:
+                    reply = json.dumps({_NOT_STARTED: str(error)})
+                self.wfile.write(reply.encode() + b"\n")
 
     class Server(socketserver.ThreadingTCPServer):
         daemon_threads = True
@@ -89,4 +99,6 @@ def ask(data_dir: Path, request: str) -> str:
         reply = b""
     if not reply:
         raise InputError(f"{data_dir}: no station answers here. Start it with `chromaloop run`.")
+    if reply.startswith(f'{{"{_NOT_STARTED}"'.encode()):
+        raise NotStartedError(json.loads(reply)[_NOT_STARTED])
     return reply.decode()

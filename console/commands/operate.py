@@ -139,12 +139,15 @@ def job(
     name: Annotated[str | None, typer.Argument(help="Leave it out to list the jobs.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Change a running press's job."""
+    """Change a running press's job, or start a waiting station's first."""
+    from chromaloop.console.operator import ask, start_job
+
+    if name and (answer := start_job(station, name)):
+        show_result(answer["reason"], answer, as_json)
+        raise typer.Exit(int(answer["outcome"] == "refused"))
     if name:
         _command(station, as_json, action="job", job=name)
         return
-    from chromaloop.console.operator import ask
-
     view = ask(station).view
     show_result("\n".join(view.jobs), {"job": view.job, "jobs": view.jobs}, as_json)
 

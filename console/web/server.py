@@ -3,12 +3,14 @@
 import os
 import socket
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import uvicorn
+from starlette.routing import BaseRoute
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomStation
@@ -28,7 +30,6 @@ class CannotListenError(InputError):
     """The page's address is taken, or is not this computer's."""
 
 
-@contextmanager
 def serving(
     loop: "PressLoop | LoomLoop",
     station: Station | LoomStation,
@@ -36,27 +37,34 @@ def serving(
     simulated: bool = False,
     port: int | None = None,
     job_folder: Path | None = None,
-) -> Iterator[str]:
+) -> AbstractContextManager[str]:
     """Yields the page's URL. Port 0 takes a free one.
 
     A loom's page offers the drafts in `job_folder`, by default the station file's.
     """
-    desk: Desk
     if isinstance(loop, PressLoop):
-        desk = PressDesk(loop)
-        watcher, extras = Watcher(desk.look), []
-    else:
-        from chromaloop.console.web.loom_desk import LoomDesk
+        return serving_desk(PressDesk(loop), station, simulated, port)
+    from chromaloop.console.web.loom_desk import LoomDesk
 
-        assert isinstance(station, LoomStation)
-        desk = LoomDesk(loop, station, job_folder or station.path.parent)
-        watcher = Watcher(desk.look)
-        extras = routes.draft_routes(desk, watcher)
+    assert isinstance(station, LoomStation)
+    desk = LoomDesk(loop, station, job_folder or station.path.parent)
+    return serving_desk(desk, station, simulated, port, partial(routes.draft_routes, desk))
+
+
+@contextmanager
+def serving_desk(
+    desk: Desk,
+    station: Station | LoomStation,
+    simulated: bool = False,
+    port: int | None = None,
+    more_routes: Callable[[Watcher], list[BaseRoute]] = lambda _: [],
+) -> Iterator[str]:
+    watcher = Watcher(desk.look)
     with _listen(station, station.web.port if port is None else port) as listener:
         port = listener.getsockname()[1]
         access = Access(station.web, port)
         api = routes.station_routes(desk, watcher, station.name, simulated)
-        app = routes.application(routes.session_routes(access) + api + extras)
+        app = routes.application(routes.session_routes(access) + api + more_routes(watcher))
         config = uvicorn.Config(
             guarded(app, access),
             loop="asyncio",

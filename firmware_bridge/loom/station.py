@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from chromaloop.colorimetry.conditions import Conditions
-from chromaloop.config.errors import InputError
+from chromaloop.config.errors import InputError, NoJobError
 from chromaloop.config.loom import LoomJob, LoomStation, check_job_fits
 from chromaloop.drivers.files.wif import read_wif
 from chromaloop.drivers.machines import seguin_codec
@@ -154,7 +154,7 @@ def _take_up(
     started, planned, picked = map(journal.last, ("loom_started", "loom_plan", "loom_pick"))
     if not (started and planned and picked):
         if not job:
-            raise InputError(f"{station.path}: it has run no job yet. Name one with --job.")
+            raise NoJobError(f"{station.path}: it has run no job yet. Name one with --job.")
         return job, first_plan(station, job, stock), 0
     last, before = Started.model_validate_json(started.body), Plan.model_validate_json(planned.body)
     job = job or last.job

@@ -1,11 +1,10 @@
 """Puts a press station together from its files."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from chromaloop.config.errors import InputError
+from chromaloop.config.errors import InputError, NoJobError
 from chromaloop.config.job import Job
 from chromaloop.config.station import Station
 from chromaloop.drivers.errors import LinkError, WrongDeviceError
@@ -30,7 +29,6 @@ from chromaloop.firmware_bridge.press.view import Request
 from chromaloop.firmware_bridge.recorder import Recorder
 from chromaloop.firmware_bridge.retention import Starts, pruning
 
-_RETRY_S = 0.5
 _UNFINISHED = "The last run stopped during a move. Check the keys: they are taken as they stand."
 
 
@@ -41,13 +39,13 @@ def open_station(
     mode: Mode = "advise",
     on_decision: Callable[[Decision], None] = lambda _: None,
     *,
-    patient: bool = False,
+    await_press: Callable[[Callable[[], Seen]], Seen] = lambda look: look(),
     trial: bool = False,
     learn_command: Sequence[str] = (),
 ) -> Iterator[PressLoop]:
     """A loop that is ready to `run`. Without a job, it takes up the last one.
 
-    If `patient`, it waits for a press that is not on yet. `learn_command` runs as each job starts.
+    `await_press` may repeat the first look at the press. `learn_command` runs as each job starts.
     """
     press, instrument = make_press(station.press), make_instrument(station.instrument)
     with ExitStack() as stack:
@@ -61,7 +59,7 @@ def open_station(
         ready = jobs.prepare(job)
         link = PressLink(stack.enter_context(closing(press)), ready.setup)
         try:
-            first = _await_press(link, on_decision) if patient else link.look()
+            first = await_press(lambda: _first_look(link))
         except WrongDeviceError as error:
             raise InputError(f"{station.path}: {error}") from error
         first_sheet = first_new_sheet(journal, first.status.impression)
@@ -91,22 +89,17 @@ def open_station(
             yield loop
 
 
-def _await_press(link: PressLink, on_decision: Callable[[Decision], None]) -> Seen:
-    told = None
-    while True:
-        try:
-            return link.look()
-        except LinkError as error:
-            link.drop()
-            if told != str(error):
-                told = str(error)
-                on_decision(Decision(outcome="noted", reason=f"Waiting for the press. {told}"))
-            time.sleep(_RETRY_S)
+def _first_look(link: PressLink) -> Seen:
+    try:
+        return link.look()
+    except LinkError:
+        link.drop()
+        raise
 
 
 def _last_job(station: Station, last: LastRun | None) -> Job:
     if not last:
-        raise InputError(f"{station.path}: this station has run no job yet. Name one with --job.")
+        raise NoJobError(f"{station.path}: this station has run no job yet. Name one with --job.")
     return Job.model_validate(last.start.job, context=Path(last.start.job_path))
 
 

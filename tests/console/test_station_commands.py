@@ -14,6 +14,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.console.cli import app
 from chromaloop.drivers.files.write import write_csv
 from chromaloop.simulators.press.builtin_inks import builtin_inks
+from tests.console.platforms import as_on_windows
 from tests.firmware_bridge.rig import AIM, light_press, wait_for
 
 COMMAND = [sys.executable, "-m", "chromaloop.console"]
@@ -31,7 +32,9 @@ def test_an_operator_runs_a_job_from_the_command_line(rigs):
     log = rig.folder / "log"
     with (
         log.open("w") as file,
-        subprocess.Popen([*arguments, "--job", rig.job_file], stderr=file) as process,
+        subprocess.Popen(
+            [*arguments, "--job", rig.job_file], stderr=file, env=as_on_windows()
+        ) as process,
     ):
         try:
             assert rig.console.await_heartbeat(30)
@@ -172,7 +175,10 @@ def test_commission_moves_nothing_without_approval(rigs):
 
 def test_the_demo_comes_into_colour_on_its_own_model():
     done = subprocess.run(
-        [*COMMAND, "demo", "--headless", "--json"], capture_output=True, text=True
+        [*COMMAND, "demo", "--headless", "--json"],
+        capture_output=True,
+        text=True,
+        env=as_on_windows(),
     )
     result = json.loads(done.stdout)
     assert result["in_colour"] is True

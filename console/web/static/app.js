@@ -79,7 +79,19 @@ function alarm(text) {
   );
 }
 
+/** The station is up, but has no machine or no job yet. */
+function showWaiting({ station, waiting }) {
+  byId("station").textContent = station;
+  cover(true, waiting, () => [
+    el("h2", {}, "▲ The station is waiting"),
+    el("p", {}, waiting.reason),
+    waiting.jobs.length > 0 && el("p", {}, "Choose a job to start:"),
+    waiting.jobs.map((job) => button(job, () => send({ action: "job", job }), { class: "option" })),
+  ]);
+}
+
 async function show(state) {
+  if (state.waiting) return showWaiting(state);
   if (!screen) {
     const { mount } = await import(state.machine === "loom" ? "./loom.js" : "./press.js");
     screen = mount(document.querySelector("main"), send);
@@ -97,18 +109,22 @@ async function show(state) {
   cover(false);
 }
 
-function cover(stale) {
+function cover(stale, data = [freshAt], build = noLiveData) {
   byId("stale").hidden = !stale;
   byId("live").inert = byId("mode").disabled = stale;
   if (!stale) return;
   closeDialog();
   render(byId("mode"), "unknown", () => "Mode: unknown");
-  render(byId("stale").firstElementChild, [freshAt], () => [
+  render(byId("stale").firstElementChild, data, build);
+}
+
+function noLiveData() {
+  return [
     el("h2", {}, "▲ No live data from the station"),
     freshAt && el("p", {}, `It last answered at ${freshAt.toLocaleTimeString()}.`),
     el("p", {}, "Work from the machine's own console. Check that the station is on and connected."),
     el("p", { class: "quiet" }, "This page keeps trying."),
-  ]);
+  ];
 }
 
 async function openSession() {

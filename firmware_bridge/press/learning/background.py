@@ -1,5 +1,6 @@
 """Has another process learn, so that the loop neither waits for it nor loads its libraries."""
 
+import atexit
 import subprocess
 import threading
 from collections.abc import Callable, Sequence
@@ -23,6 +24,7 @@ class Learner:
         self._presets_settled.clear()
         self._wanted.set()
         if not self._thread.ident:
+            atexit.register(self.stop)  # the station may fail before its loop has run
             self._thread.start()
 
     def await_presets(self) -> None:
@@ -34,7 +36,9 @@ class Learner:
             self._stopping = True
             if self._process:
                 self._process.kill()
+                self._process.wait()
         self._wanted.set()
+        atexit.unregister(self.stop)
 
     def _serve(self) -> None:
         while self._wanted.wait() and not self._stopping:
