@@ -57,7 +57,8 @@ def delimited_parts(source: str, pieces: Iterable[str]) -> Iterator[Table]:
     keywords: Keywords = {}
     headings: list[str] = []
     above: list[str] = []
-    delimiter, rest, next_number, last_row = "", "", 1, None
+    last_rows: list[tuple[int, str]] = []
+    delimiter, rest, next_number = "", "", 1
     for piece, following in pairwise(chain(pieces, [None])):
         text = rest + str(piece)
         # A carriage return at the very end may be half of a line end.
@@ -84,12 +85,12 @@ def delimited_parts(source: str, pieces: Iterable[str]) -> Iterator[Table]:
         if len(rest) > _MAX_ROW_CHARS:
             raise InputError(f"{source}, line {next_number}: the row has no end. Check its quotes.")
         if lines:
-            last_row = numbers[-1], lines[-1]
+            last_rows = [(numbers[-1], lines[-1])]
             _refuse_summaries(source, _SUMMARY, zip(numbers, lines, strict=True))
             table = _table(source, keywords, headings, delimiter, numbers, lines)
             yield replace(table, above=above)
-    if last_row:
-        _refuse_summaries(source, _LAST_SUMMARY, [last_row])
+    check_shape(source, headings, last_rows)  # every line may have been a comment
+    _refuse_summaries(source, _LAST_SUMMARY, last_rows)
 
 
 def _refuse_summaries(source: str, label: re.Pattern[str], rows: Iterable[tuple[int, str]]) -> None:

@@ -18,6 +18,8 @@ from chromaloop.drivers.files.options import AS_FOUND, ReadOptions
 Column = Sequence[str] | Floats  # numbers where the reader could already tell
 Keywords = Mapping[str, Sequence[str]]  # by folded name; a keyword may repeat
 
+MAX_MAGNITUDE = 1e30  # so that scaling, squaring or float32 cannot make a value infinite
+
 _MISSING = re.compile(r"-*|[-+]?nan(\(ind\))?|#?n/?a|null|none", re.IGNORECASE)
 _NUMERAL = re.compile(r"[-+\N{MINUS SIGN}]?[\d.,]*\d(e[-+]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(
@@ -84,10 +86,10 @@ class Grid:
             values = np.array(self._readable(self.columns[position]), dtype=float)
         except ValueError:
             values = np.array([self._number(row, position) for row in range(len(self))])
-        if (infinite := np.isinf(values)).any():
+        if (beyond := np.abs(values) > MAX_MAGNITUDE).any():
             raise self.error(
-                "the value is infinite. Correct it.",
-                int(infinite.argmax()),
+                f"the value is infinite, or past the limit of {MAX_MAGNITUDE:g}. Correct it.",
+                int(beyond.argmax()),
                 position,
             )
         return values

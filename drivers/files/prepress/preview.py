@@ -25,6 +25,7 @@ MAX_NUMBERS = 2048
 _IMAGE = "CIP3PreviewImage"
 _CURVES = ("CIP3TransferFilmCurveData", "CIP3TransferPlateCurveData")
 _SIZE_SLACK = 0.05
+_EDGE_RANGE_MM = (1, 10_000)
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,8 @@ class Preview:
             raise ValueError(f"it needs a positive CIP3AdmPSExtent or {_IMAGE}Resolution")
         if dpi.size:
             pixels = np.array(self.shape[1::-1])
-            size = (pixels / dpi * MM_PER_INCH)[:: -1 if self._orientation()[0] else 1]
+            with np.errstate(over="ignore"):  # refused below
+                size = (pixels / dpi * MM_PER_INCH)[:: -1 if self._orientation()[0] else 1]
             if not extent.size:
                 extent = size
             elif not np.allclose(size, extent, _SIZE_SLACK, MM_PER_INCH / dpi.min()):
@@ -95,6 +97,8 @@ class Preview:
                     f"its resolution makes it {size[0]:.0f} by {size[1]:.0f} mm, but "
                     f"CIP3AdmPSExtent says {extent[0]:.0f} by {extent[1]:.0f} mm"
                 )
+        if not all(_EDGE_RANGE_MM[0] <= edge <= _EDGE_RANGE_MM[1] for edge in extent):
+            raise ValueError(f"{extent[0]:g} by {extent[1]:g} mm is no form's size")
         return float(extent[0]), float(extent[1])
 
     def shares(self, data: bytes) -> NDArray[np.float64]:

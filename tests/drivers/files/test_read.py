@@ -124,6 +124,8 @@ def test_a_missing_value_is_nan_and_shifts_nothing(cell):
         ("x,y\n1,2\n", "no colour columns"),
         ("", "no rows"),
         ("L,a,b\n", "no rows"),
+        ("L,a,b\n#to be measured\n", "no rows"),
+        (spectral([], [[100 * PAPER]]).replace("85.0000", "-1e308", 1), "NM380: .* limit of 1e"),
         ("R400,R410,R420\n1,1,1\n", "covers 400-420 nm"),
         (CGATS.replace("0.8500", "x"), "line 10, column SPECTRAL_NM380: 'x'"),
         (CGATS.replace("0.8500\t", "", 1), "line 10: has 36 values for 37"),

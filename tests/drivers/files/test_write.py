@@ -4,13 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chromaloop.config.errors import InputError
+from chromaloop.drivers.files.grid import MAX_MAGNITUDE
 from chromaloop.drivers.files.read import read_table
 from chromaloop.drivers.files.write import write_csv
 
 NAMES = st.text('ab ü"=+-@,;\t#1', max_size=8).map(str.strip)
+VALUES = st.floats(-MAX_MAGNITUDE, MAX_MAGNITUDE) | st.just(np.nan)
 
 
-@given(st.lists(st.tuples(NAMES, st.floats(allow_infinity=False)), min_size=1, max_size=6))
+@given(st.lists(st.tuples(NAMES, VALUES), min_size=1, max_size=6))
 def test_write_then_read_is_the_identity(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "round trip.csv"
     names, values = zip(*rows, strict=True)

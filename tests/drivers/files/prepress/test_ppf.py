@@ -148,6 +148,8 @@ FAULTS = {
     "plain number": broken(Width="10 2 mul"),
     "eight orientations": broken(Matrix="[1 1 1 1 0 0]"),
     "CIP3AdmPSExtent says 130": broken(Resolution="[50.8 50.8]"),
+    "inf by 40 mm": side({"K": preview(grey(INK), Resolution="[1e-320 5.08]")}),
+    "no form's size": ppf(side(CYAN), extent="1e308 100 mm"),
     "LZWDecode": broken(compression="LZWDecode", data=b"x"),
     "does not name its ink": GOOD.replace(b"(Cyan)", b""),
     "limit of 32 deep": b"CIP3BeginSheet " + b"[" * 10**6,
