@@ -240,6 +240,7 @@ class LoomControl:
         is_ours = not guard.density_refusal(self.seen.settings.picks_per_cm, self.job.picks_range)
         weaving = self.seen.settings if plan.sent_settings and is_ours else None
         _refuse_if(guard.settings_refusal(wanted, weaving, self.seen.status, self._limits))
+        _refuse_if(guard.scale_refusal(self.seen.settings.picks_per_cm, wanted.picks_per_cm))
         others = {name: number for name, number in plan.selectors.items() if number != selector}
         self._change(
             sent_lifts=lifts,

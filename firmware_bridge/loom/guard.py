@@ -4,6 +4,7 @@ from chromaloop.drivers.machines.loom_contract import LoomSettings, LoomStatus
 from chromaloop.firmware_bridge.loom.records import LoomLimits
 
 _ROUNDING_PER_CM = 1e-6
+_WRONG_SCALE_RATIO = 5
 
 
 def density_refusal(picks_per_cm: float, construction: tuple[float, float]) -> str | None:
@@ -13,6 +14,17 @@ def density_refusal(picks_per_cm: float, construction: tuple[float, float]) -> s
     return (
         f"{picks_per_cm:g} picks per cm is outside the job's {low:g} to {high:g}. "
         "Stay inside, or widen picks_range in the job file."
+    )
+
+
+def scale_refusal(found_per_cm: float, wanted_per_cm: float) -> str | None:
+    """A misplaced decimal point would be written as it is read. A loom that is not set reads 0."""
+    low, high = sorted((found_per_cm, wanted_per_cm))
+    if low == 0 or high < _WRONG_SCALE_RATIO * low:
+        return None
+    return (
+        f"The loom reports {found_per_cm:g} picks per cm, far from {wanted_per_cm:g}. Check "
+        "density_step_per_cm in [loom.map]. If it is right, set the density at the loom this once."
     )
 
 

@@ -182,8 +182,9 @@ class LoomLoop:
             self._plc.drop()
             if not self._control.link_fault:
                 refused = writing and not isinstance(error, LinkError)
-                latch = self._flaps.is_flapping_after_loss() or refused
-                self._suffer(Fault(reason=str(error), latch=latch, loom_lost=True))
+                flapping = self._flaps.is_flapping_after_loss()
+                reason = "The link to the loom keeps dropping. " * flapping + str(error)
+                self._suffer(Fault(reason=reason, latch=flapping or refused, loom_lost=True))
             return False
         return True
 

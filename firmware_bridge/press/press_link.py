@@ -23,12 +23,13 @@ class PressLink:
         self.press, self.setup = press, setup
         self.beating = False
         self.is_open = False
-        self.refusal: str | None = None  # of a register that only the station writes
+        self.refusal: str | None = None  # a fault of the map, which reconnecting cannot cure
         self.backoff, self._retry_at_s, self._looked_at_s = Backoff(), 0.0, 0.0
         self._beats, self._beat_at_s = 0, 0.0
         self.stuck_sweeps: set[int] = set()  # their position is told, as the set-point misleads
         self._swept: set[int] = set()
         self._sweepless: set[int] = set()
+        self._count: int | None = None
 
     @property
     def may_try(self) -> bool:
@@ -47,12 +48,22 @@ class PressLink:
         self._looked_at_s = time.monotonic()
         status, setup = self.press.read_status(), setup or self.setup
         check_size(status, setup.press_units, setup.zones)
+        self._check_count(status.impression)
         setpoints = {unit.index: self._setpoints(unit.index) for unit in setup.units}
         sweeps = (
             self._sweeps(setpoints) if known_sweeps is None or not self.is_open else known_sweeps
         )
         self.is_open = True
         return Seen(status=status, setpoints_pct=setpoints, sweeps_pct=sweeps)
+
+    def _check_count(self, count: int) -> None:
+        """With its two words swapped, a count rises in steps of a whole word."""
+        before, self._count = self._count, count
+        if before is not None and count > before and (count - before) % 0x10000 == 0:
+            self.refusal = (
+                f"The press's count jumped from {before} to {count}. "
+                "Check word_order in [press.map]."
+            )
 
     def positions_pct(self, unit: int) -> Floats:
         self.beat()

@@ -23,6 +23,7 @@ _BLEND_SPAN_DENSITY = 0.1
 _MODEL_MISS_DE = 2.0
 _MODEL_MISS_DENSITY = 0.05
 _LEARNT_MISS_DE = 0.2  # the station's own model gains so little on the law that it must fit closely
+_WILD_DENSITY = 0.2
 _WORTH_TELLING_DE = 2.0
 
 
@@ -70,6 +71,11 @@ class _Question:
     density: float
     window: Floats
     zero: float  # the absolute density that the station calls 0
+
+    def could_be(self, density: float) -> bool:
+        """A sound model answers inside the window."""
+        low, high = self.window
+        return bool(low - _WILD_DENSITY <= density <= high + _WILD_DENSITY)
 
 
 class Targets:
@@ -162,6 +168,7 @@ class Targets:
             if (
                 answer.in_domain[row]
                 and same_filter
+                and each.could_be(answer.density[row])
                 and not (missed or seen.de_left[row] > most_de)
             ):
                 self._adopt(each, model.name, answer, row)
@@ -185,8 +192,13 @@ class Targets:
         )
         answer.density[:] -= [each.zero for each in questions]
         for row, each in enumerate(questions):
-            if np.isfinite(answer.density[row]):
+            if each.could_be(answer.density[row]):
                 self._adopt(each, self._law.name, answer, row)
+            elif each.unit.density is None:
+                each.target.unaimed = (
+                    f"The model has no believable density for {each.unit.ink}. "
+                    "Scan again, or give it a density in the job."
+                )
 
     def _adopt(self, question: _Question, model: str, answer: InkAnswer, row: int) -> None:
         target, now, best = question.target, question.density, float(answer.density[row])
