@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from chromaloop.simulators.press.console import State
-from tests.firmware_bridge.rig import set_cells, wait_for, with_keyword
+from tests.firmware_bridge.rig import light_press, set_cells, wait_for, with_keyword
 
 FIRST_BAND = 6
 
@@ -168,3 +168,14 @@ def test_a_spike_in_the_first_scans_needs_a_second_scan_too(rigs, scans_before):
     before = rig.keys_pct[1, 5]
     rig.pull(edit=set_cells([26], FIRST_BAND, lambda cell: f"{float(cell) ** 0.75:.5f}"))
     assert rig.keys_pct[1, 5] == pytest.approx(before, abs=0.05)
+
+
+def test_a_drifting_scanner_takes_no_key_far_from_the_ok_sheet(rigs):
+    rig = rigs.running(station="[limits]\nmax_travel_pct = 5", press=light_press(key_factor=1))
+    for _ in range(3):
+        rig.pull()
+    assert rig.command("ok_sheet").outcome == "noted"
+    approved = rig.keys_pct
+    for power in np.linspace(1, 0.8, 10):
+        rig.pull(edit=set_cells(range(60), FIRST_BAND, lambda x, p=power: f"{float(x) ** p:.5f}"))
+    assert np.abs(rig.keys_pct - approved).max() == pytest.approx(5, abs=0.06)

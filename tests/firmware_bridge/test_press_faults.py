@@ -9,7 +9,8 @@ from pymodbus.constants import ExcCodes
 from chromaloop.config.errors import InputError
 from chromaloop.firmware_bridge.press.replay import replay
 from chromaloop.simulators.press.console import State
-from tests.firmware_bridge.rig import light_press, wait_for
+from chromaloop.simulators.press.modbus import ModbusPress
+from tests.firmware_bridge.rig import Rig, light_press, wait_for
 
 
 def is_latched(rig):
@@ -201,3 +202,14 @@ def test_an_empty_duct_latches_and_withdraws_the_predictions(rigs):
     assert [rig.pull().outcome for _ in range(3)] == ["ignored", "ignored", "held"]
     assert "ink in the duct" in rig.view.alarms[0]
     assert rig.console.prediction(1) is None
+
+
+def test_a_late_reply_on_a_serial_line_is_not_taken_for_the_keys(rigs, tmp_path):
+    console = rigs.enter_context(ModbusPress(light_press(), rtu=True))
+    rig = rigs.enter_context(Rig(tmp_path, console, 'parity = "none"\ntimeout_s = 0.3').running())
+    console.link.stall()
+    wait_for(lambda: not rig.view.press)
+    console.link.resume()
+    wait_for(lambda: rig.view.press)
+    assert (console.key_writes, rig.view.locks, rig.view.alarms) == ([], {}, [])
+    assert rig.pull().outcome == "sent"

@@ -1,0 +1,121 @@
+"""Cloths, weavers and faults in any order, on a loom that audits what it is sent."""
+
+from contextlib import ExitStack
+
+from hypothesis import strategies as st
+from hypothesis.stateful import initialize, rule
+
+from chromaloop.firmware_bridge import backoff
+from chromaloop.firmware_bridge.loom.records import Command
+from chromaloop.firmware_bridge.loom.yarns import Colour
+from tests.firmware_bridge.audit import AuditedLoom
+from tests.firmware_bridge.loom.test_loom_station import Shop, cloth
+from tests.firmware_bridge.mishaps import WRITE_FAULTS, full_disk
+from tests.firmware_bridge.rig import wait_for
+from tests.firmware_bridge.shifts import Shift
+from tests.inference.cloth.swatches import lab
+
+densities = st.sampled_from([28, 31, 25, 21.5, 39, 19, 41])
+selectors = st.sampled_from([None, None, None, 3, 0, 9])
+modes = st.sampled_from(["auto", "approve", "advise"])
+troubles = st.sampled_from([None, None, None, *WRITE_FAULTS, "full disk", "remote off", "fault"])
+EVENTS = ["hold", "target", "weft", "link", "reboot", "restart", "set by hand"]
+
+
+def colour(picks):
+    return Colour(lab=tuple(lab(cloth(picks)[None])[0]))
+
+
+class LoomShift(Shift):
+    @initialize(step=st.sampled_from([4, 2]), mode=modes)
+    def start(self, step, mode):
+        self.machine = loom = self.stack.enter_context(AuditedLoom((20, 40), step))
+        keys = f'url = "{loom.url}"\ntimeout_s = 0.1\n[limits]\nmax_step_picks_per_cm = {step}'
+        self.shop = Shop(self.stack, self.folder, f'driver = "modbus"\n{keys}')
+        self.station = self.stack.enter_context(ExitStack())
+        self.loop = self.station.enter_context(self.shop.running(mode=mode))
+        self.offered = False
+        self.do("target", colour=colour(22))
+        for picks in (30, 28):
+            self.send(picks, selector=None, trouble=None, resume=False)
+            self.measure(misread=False)
+        self.ask_to_move("approve")
+
+    @rule(picks=densities, selector=selectors, trouble=troubles, resume=st.booleans())
+    def send(self, picks, selector, trouble, resume):
+        if resume:
+            self.resume("auto")
+        if self.do("density", picks_per_cm=picks).outcome != "refused":
+            self.offered = False
+        self.ask_to_move("send", trouble, number=selector)
+
+    @rule(misread=st.booleans())
+    def measure(self, misread):
+        picks = 60 if misread else max(self.machine.picks_per_cm, 5)
+        self.offered |= self.do("cloth", colour=colour(picks)).outcome == "proposed"
+
+    @rule(trouble=troubles, mode=modes, picks=st.sampled_from([28, 31]))
+    def correct(self, trouble, mode, picks):
+        self.resume(mode)
+        self.machine.picks_per_cm = picks
+        self.measure(misread=False)
+        self.ask_to_move("approve", trouble)
+        self.ask_to_move("approve")
+
+    @rule(event=st.sampled_from(EVENTS), picks=densities, mode=modes)
+    def meet(self, event, picks, mode):
+        loom = self.machine
+        before = loom.selector, loom.picks_per_cm
+        match event:
+            case "hold":
+                self.do("hold")
+                loom.held = True
+            case "target":
+                self.do("target", colour=colour(picks))
+            case "weft":
+                self.do("weft", name="sky" if picks > 21 else "navy")
+            case "link":
+                loom.drop_link()
+            case "reboot":
+                loom.selector, loom.picks_per_cm = 1, 0
+                loom.drop_link()
+            case "restart":
+                self.station.close()
+                self.loop = self.station.enter_context(self.shop.running(job=False, mode=mode))
+            case "set by hand":
+                loom.picks_per_cm = picks
+        if event in ("target", "weft", "restart") or before != (loom.selector, loom.picks_per_cm):
+            self.offered = False
+        self.settle()
+        self.ask_to_move("approve")
+
+    def resume(self, mode):
+        self.do("mode", mode=mode)
+        self.machine.held = False
+
+    def ask_to_move(self, action, trouble=None, **fields):
+        loom, allowed = self.machine, action == "send" or self.offered
+        with loom.allowing(allowed and trouble != "full disk" and action), ExitStack() as during:
+            if trouble in WRITE_FAULTS:
+                loom.fail_next_setting_write(trouble)
+            elif trouble == "full disk":
+                during.enter_context(full_disk(self.folder))
+            loom.remote_allowed = trouble != "remote off"
+            loom.state = "fault" if trouble == "fault" else "weaving"
+            if self.do(action, **fields).outcome != "refused":
+                self.offered = False
+            self.settle()
+        loom.remote_allowed, loom.state = True, "weaving"
+
+    def do(self, action, **fields):
+        return self.loop.ask(Command(action=action, **fields)).decision
+
+    def settle(self):
+        """Poll now, not in a tenth of a second, until the station has seen everything."""
+        loop = self.loop
+        wait_for(lambda: loop._mailbox.post(loop._poll) or loop.ask().view.loom)
+
+
+def test_limits_hold_and_nothing_is_sent_unasked_whatever_happens(monkeypatch):
+    monkeypatch.setattr(backoff, "_FIRST_S", 0.001)
+    assert set(LoomShift.play(shifts=3)) == {"send", "approve"}
