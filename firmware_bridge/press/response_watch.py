@@ -6,7 +6,8 @@ from chromaloop.colorimetry.readings import Floats, Mask
 
 _UNANSWERED_TRAVEL_PCT = 30.0
 # Light zones take longer to answer. A zone of unknown coverage may be one.
-_COVERAGES, _PATIENCE_SHEETS = (0.02, 0.15), (600, 250)
+_COVERAGES, _PATIENCE_SHEETS = (0.005, 0.02, 0.15), (1000, 600, 250)
+_UNKNOWN_COVERAGE = 0.02  # with more patience, drift would pass for an answer
 _ANSWER_DENSITY = 0.04
 # Doubling a sound key adds well over this. A smaller answer accounts for only a part of the push.
 _LEAST_DENSITY_PER_SHARE = 0.2
@@ -21,7 +22,7 @@ class ResponseWatch:
     """Each zone is anchored where it was last in tolerance, or as far as it followed its key."""
 
     def __init__(self, keys_pct: Floats, coverage: Floats | None) -> None:
-        known = 0 if coverage is None else coverage
+        known = _UNKNOWN_COVERAGE if coverage is None else coverage
         self._patience_sheets = np.interp(known, _COVERAGES, _PATIENCE_SHEETS)
         self._anchor_pct = keys_pct
         self._anchor_density = self._density = np.full(len(keys_pct), np.nan)

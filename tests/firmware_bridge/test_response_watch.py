@@ -11,7 +11,7 @@ from tests.firmware_bridge.long_job import LongJob, light_form_pct
     [
         (1149, "slow", {"knows_coverage": False, "bar_every": 2}),
         (1249, "running", {"knows_coverage": False}),
-        (1043, "slow", {}),
+        (5101, "slow", {}),
         (1130, "pulls", {"knows_coverage": False, "bar_every": 3}),
     ],
 )
@@ -44,5 +44,5 @@ def test_noise_does_not_pass_for_an_answer(seed, change, unit, fault, rhythm, op
         ducts.feed_um = lambda: np.where(np.arange(4)[:, None] == unit, frozen, feed_um())
     else:
         (ducts.empty if fault == "empty" else ducts.reverse_keys)(unit)
-    assert f" {'KCMY'[unit]} " in job.run(rhythm, sheets=1200).latched
+    assert f" {'KCMY'[unit]} " in job.run(rhythm, sheets=1600).latched
     assert np.abs(ducts.setpoints_pct[unit] - start).mean() <= 35
