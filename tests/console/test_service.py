@@ -154,15 +154,18 @@ def test_the_stand_in_for_windows_notices_posix(code):
     assert "Windows has no" in done.stderr
 
 
-def test_sigterm_while_starting_or_waiting_for_the_press(rigs, systemd):
-    rig = rigs.idle()
-    rig.console.silent = True
+def test_sigterm_while_starting_or_waiting_for_the_press(rigs, systemd, monkeypatch):
+    rig, nowhere = rigs.idle(), f"tcp://127.0.0.1:{free_port()}"
+    rig.station_file.write_text(rig.station_file.read_text().replace(rig.console.url, nowhere))
+    for name in ("ORT_DISABLE_TELEMETRY", "XDG_CACHE_HOME", "CI"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(home := rig.folder / "home"))
     with service(rig.station_file, "--job", rig.job_file) as process:
         wait_for(lambda: "numpy" in Path(f"/proc/{process.pid}/maps").read_text())
     systemd.waiting()
     with service(rig.station_file, "--job", rig.job_file):
         systemd.hear("Waiting for the press")
-    assert not rig.console.writes
+    assert not home.exists()  # where ONNX Runtime would keep its telemetry
 
 
 def test_no_learner_outlives_a_stop_or_a_failed_start(rigs):
