@@ -188,8 +188,13 @@ class Shift:
     def _scan(self, sheet) -> float:
         path = self._drop(self._scanner.cgats(sheet, self._bar).encode())
         start_s = time.perf_counter()
-        if not self.console.await_finished_scan(sheet.impression, _PATIENCE_S):
-            raise TimeoutError(f"Sheet {sheet.impression}: {ask(self.station_file).view.alarms}")
+        while not self.console.await_finished_scan(sheet.impression, 3):
+            # The register names only the last scan, which may be a broken file given up on since.
+            if path.name in self.station_file.with_name("log").read_text():
+                self.events["scan overtaken"] += 1
+                break
+            if time.perf_counter() - start_s > _PATIENCE_S:
+                raise TimeoutError(f"The station never dealt with sheet {sheet.impression}.")
         took_s = time.perf_counter() - start_s
         path.unlink()
         return took_s
