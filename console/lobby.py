@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from chromaloop.config.errors import InputError, NoJobError
 from chromaloop.config.job import load_job
@@ -18,6 +18,12 @@ from chromaloop.firmware_bridge import remote
 from chromaloop.firmware_bridge.press.job_shelf import job_files, job_folders
 from chromaloop.firmware_bridge.recorder import Record
 from chromaloop.firmware_bridge.supervisor import Watchdog, notify_ready
+
+if TYPE_CHECKING:
+    from chromaloop.firmware_bridge.loom.loop import LoomLoop
+    from chromaloop.firmware_bridge.press.loop import PressLoop
+
+    _AnyLoop = LoomLoop | PressLoop
 
 _TURN_S, _PRESS_RETRY_S, _START_RETRY_S = 0.05, 0.5, 10.0
 _NO_JOB = "This station has run no job yet."
@@ -57,7 +63,9 @@ class Lobby(ExitStack):
                     self._announce(f"Waiting for the press. {error}")
                 self._rest(_PRESS_RETRY_S)
 
-    def await_start(self, start: Callable[[Path | None], _T], job: Path | None) -> _T:
+    def await_start(
+        self, start: Callable[[Path | None], "_AnyLoop"], job: Path | None
+    ) -> "_AnyLoop":
         """A share may be mounted late, or a job's files be gone: try again, or take another."""
         data_dir = self._station.data_dir
         while True:

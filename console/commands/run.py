@@ -52,9 +52,7 @@ def run(
 
                 stack.enter_context(watching(settings, say))
                 start = partial(_start_press, stack, settings, mode, say, lobby)
-            if unattended:
-                start = partial(lobby.await_start, start)
-            loop = start(job)
+            loop = lobby.await_start(start, job) if unattended else start(job)
         greeting = f"{settings.name} is running{how}. Ctrl-C stops it, and moves nothing."
         if settings.web.enabled:
             from chromaloop.console.web.server import serving
