@@ -16,7 +16,7 @@ from chromaloop.inference.hybrid import NO_FOREST, Shape, smallest_good
 from chromaloop.inference.runtime import Model, card_recipe
 from tests.inference.toy import TOY, Plane, toy_data
 
-INK_MODEL = Path(__file__).parent / "ink" / "format_1.onnx"
+INK_MODEL = Path(__file__).parents[1] / "stored" / "format-1" / "models" / "ink.onnx"
 DATA = toy_data()
 
 

@@ -1,6 +1,5 @@
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -173,8 +172,3 @@ def test_tables_that_cannot_be_learnt_from_are_refused():
             train_ink(names, readings, Conditions(), density=given)
     with pytest.raises(InputError, match="no bare paper"):
         train_ink(inks, spectral, replace(Conditions(), density_base="paper"))
-
-
-def test_a_model_of_the_first_format_still_opens():
-    first = InkModel.load(Path(__file__).with_name("format_1.onnx"), Conditions())
-    assert first.predict(["C"], [[56, -35, -53]]).density[0] == pytest.approx(1.4273, abs=1e-4)

@@ -1,0 +1,86 @@
+import json
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from chromaloop.config.errors import InputError
+from chromaloop.firmware_bridge.journal import FILE_NAME
+from chromaloop.firmware_bridge.model_store import LearntModels
+from chromaloop.firmware_bridge.press.replay import replay
+from tests.console.test_station_commands import call
+from tests.firmware_bridge.loom.test_loom_station import cloth
+
+
+def back_up(station, out):
+    return json.loads(call("backup", station, "--out", out, "--json").stdout)
+
+
+def test_a_backup_of_a_busy_press_restores_and_holds_no_secret(rig):
+    data_dir, out = rig.folder / "data", rig.folder / "backup.zip"
+    with rig.running(), ThreadPoolExecutor(1) as pool:
+        LearntModels(data_dir).publish({"press.json": b"{}"}, "learnt")
+        (data_dir / "models" / "page-password.txt").write_text("a secret")
+        rig.pull()
+        rig.command("lock", ink="C", zones=(2,))
+        saving = pool.submit(back_up, rig.station_file, out)
+        while not saving.done():
+            rig.command("mode", mode="auto")
+    assert [name.rpartition("/")[2] for name in saving.result()["files"]] == [
+        *(FILE_NAME, "versions.json", "press.json", "station.toml")
+    ]
+    data_dir.rename(rig.folder / "broken")
+    rig.station_file.unlink()
+    with zipfile.ZipFile(out) as archive:
+        archive.extractall(rig.folder)
+    result = replay(data_dir)
+    assert result.decisions >= 2
+    assert not result.differences
+    assert LearntModels(data_dir).live()["press.json"].read_bytes() == b"{}"
+    with rig.running(job=False):
+        assert rig.view.locks == {1: {2: "operator"}}
+        assert rig.pull(150).outcome == "sent"
+
+
+def test_a_loom_backup_runs_in_another_folder(mill):
+    shop, _ = mill
+    with shop.running():
+        shop.do("loom send")
+        shop.do("loom cloth", sample=cloth(30))
+        files = back_up(shop.station, shop.folder / "backup.zip")["files"]
+    assert {"yarns.csv", "data/cloth.csv"} < set(files)
+    with zipfile.ZipFile(shop.folder / "backup.zip") as archive:
+        archive.extractall(shop.folder / "new")
+    shop.station = shop.folder / "new" / "station.toml"
+    with shop.running(job=False) as loop:
+        assert len(loop.ask().view.plan.swatches) == 1
+
+
+def test_a_backup_that_fails_leaves_nothing_and_replaces_nothing(rig, monkeypatch):
+    folder, path = rig.folder / "backups", rig.folder / "data" / FILE_NAME
+    folder.mkdir()
+
+    def assert_refused(words, out=folder / "backup.zip"):
+        with pytest.raises(InputError, match=words):
+            back_up(rig.station_file, out)
+        assert not list(folder.iterdir())
+
+    assert_refused("no journal yet")
+    with rig.running():
+        rig.pull()
+    whole = path.read_bytes()
+    assert_refused("replaces nothing", path)
+    assert path.read_bytes() == whole
+    assert_refused("cannot be written", folder / "missing" / "backup.zip")
+
+    def close_on_a_bad_disk(archive, close=zipfile.ZipFile.close):
+        if archive.mode == "w" and archive.fp:
+            archive.fp.seek(500)
+            archive.fp.write(b"\0" * 50)
+        close(archive)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(zipfile.ZipFile, "close", close_on_a_bad_disk)
+        assert_refused("did not read back")
+    path.write_bytes(whole[:12_000] + b"\xff" * (len(whole) - 12_000))
+    assert_refused("damaged")
