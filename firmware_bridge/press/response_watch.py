@@ -72,8 +72,9 @@ class ResponseWatch:
     def _smoothed(self, sheet: int, density: Floats) -> Floats:
         kept = np.exp((self._last_sheet - sheet) / _SMOOTHING_SHEETS)
         lag = np.nan_to_num(self._density - density)
-        self._last_sheet, self._density = sheet, density + kept * lag
-        return self._density
+        smoothed: Floats = density + kept * lag
+        self._last_sheet, self._density = sheet, smoothed
+        return smoothed
 
 
 def _with_spill(keys_pct: Floats) -> Floats:
