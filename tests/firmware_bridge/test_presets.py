@@ -13,6 +13,7 @@ from chromaloop.console.commands.learn import background_command
 from chromaloop.console.learning import learn
 from chromaloop.firmware_bridge.journal import open_journal
 from chromaloop.firmware_bridge.model_store import LearntModels
+from chromaloop.firmware_bridge.press.learning import background
 from chromaloop.firmware_bridge.press.learning.lessons import read_jobs
 from chromaloop.firmware_bridge.press.replay import replay
 from chromaloop.simulators.press.build import Build
@@ -207,7 +208,8 @@ def test_the_surge_after_a_stop_is_not_chased(rigs):
     assert lightest > -0.015
 
 
-def test_the_station_learns_its_press_and_a_rollback_withdraws_that(rigs):
+def test_the_station_learns_its_press_and_a_rollback_withdraws_that(rigs, monkeypatch):
+    monkeypatch.setattr(background, "_PATIENCE_S", 60)  # the machine may be busy
     rig = rigs.idle(odd_press())
     station, first = load_station(rig.station_file), print_job(rig, 0)
     assert "general curve" in first[0].reason

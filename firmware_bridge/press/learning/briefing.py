@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
+from typing import Literal
 
 import numpy as np
 from pydantic import Field, ValidationError
@@ -43,7 +44,7 @@ _CARRIED_DRIFT = 0.5  # the share of the last job's water and warmth that the ne
 
 
 class Laws(Record):
-    format: int = 1
+    format: Literal[1] = 1
     units: dict[int, UnitLaw] = Field(default_factory=dict)
     tested_on: int = 0  # the journal entry of the held-out job
     forests: tuple[str, ...] = ()  # those that improve on these laws
@@ -62,7 +63,7 @@ class Knowledge:
             laws = Laws.model_validate_json(path.read_bytes())
         except (OSError, ValidationError):
             raise InputError(
-                f"{path}: it is damaged. Undo it with `chromaloop rollback`."
+                f"{path}: it is damaged, or too new. Undo it with `chromaloop rollback`."
             ) from None
         name = model_name("preset", setup)
         return cls(laws, PresetForest.load(live[name]) if name in laws.forests else None)

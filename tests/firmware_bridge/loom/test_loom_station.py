@@ -27,11 +27,12 @@ from chromaloop.simulators.cm700d import SimulatedCm700d
 from chromaloop.simulators.loom_plc import SimulatedLoomPlc
 from chromaloop.simulators.seguin import SimulatedSeguin
 from chromaloop.simulators.serial_link import SerialLink
+from tests.console.platforms import as_on_windows
 from tests.console.test_station_commands import COMMAND, call
+from tests.firmware_bridge.mishaps import FULL_DISK
 from tests.firmware_bridge.rig import wait_for
 from tests.inference.cloth.swatches import STOCK, dataset, lab
 
-FULL_DISK = "CREATE TRIGGER full BEFORE INSERT ON entries BEGIN SELECT RAISE(FAIL, 'full'); END"
 JOB = """name = "Shirting"
 reed = 30
 picks = 30
@@ -55,7 +56,8 @@ def cloth(picks, weft="sky"):
 class Shop:
     def __init__(self, stack, folder, loom_keys):
         self.folder, self.station, self.reader = folder, folder / "station.toml", SimulatedCm700d()
-        port = stack.enter_context(SerialLink(self.reader)).port
+        self.cable = stack.enter_context(SerialLink(self.reader))
+        port = self.cable.port
         self.station.write_text(
             'name = "Loom"\n[web]\nenabled = false\n'
             f'[instrument]\ndriver = "cm700d"\nport = "{port}"\n[loom]\n{loom_keys}'
@@ -275,7 +277,7 @@ def test_run_and_check_take_a_looms_files(stack, tmp_path, plc):
 
 def test_the_demo_brings_an_off_shade_lot_in_and_reports_the_unreachable():
     command = [sys.executable, "-m", "chromaloop.console", "demo", "loom", "--json"]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    done = subprocess.run(command, input="", capture_output=True, text=True, env=as_on_windows())
     assert "The operator's page is at http://127.0.0.1:" in done.stderr
     result = json.loads(done.stdout)
     assert result["in_colour"] is result["unreachable_reported"] is True
