@@ -8,13 +8,13 @@ import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.station import Limits
-from chromaloop.firmware_bridge.press.estimator import Estimator
 from chromaloop.firmware_bridge.press.guard import KeyWindow
-from chromaloop.firmware_bridge.press.ink_train import USUAL_SWEEP_PCT, Constant
-from chromaloop.firmware_bridge.press.key_history import moved_to
-from chromaloop.firmware_bridge.press.outlook import Start
-from chromaloop.firmware_bridge.press.planner import Goal, plan
-from chromaloop.firmware_bridge.press.preset import WIDEST_SHARE, steady_preset
+from chromaloop.firmware_bridge.press.inking.estimator import Estimator
+from chromaloop.firmware_bridge.press.inking.ink_train import USUAL_SWEEP_PCT, Constant
+from chromaloop.firmware_bridge.press.inking.key_history import moved_to
+from chromaloop.firmware_bridge.press.inking.outlook import Start
+from chromaloop.firmware_bridge.press.inking.planner import Goal, plan
+from chromaloop.firmware_bridge.press.inking.preset import WIDEST_SHARE, steady_preset
 from chromaloop.firmware_bridge.press.unit import Unit
 
 _MOST_SWEEP_RATIO = 1.2  # in one correction, in case the sweep is not as proportional as it seems

@@ -12,7 +12,7 @@ from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.instruments.contract import Purpose, Scan
 from chromaloop.drivers.machines.contract import PressStatus
 from chromaloop.firmware_bridge.engagement import Mode
-from chromaloop.firmware_bridge.press.outlook import Outlook
+from chromaloop.firmware_bridge.press.inking.outlook import Outlook
 from chromaloop.firmware_bridge.recorder import Gap, Record
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.machines.contract import PressStatus
-from chromaloop.firmware_bridge.press.ink_train import surge_fade
+from chromaloop.firmware_bridge.press.inking.ink_train import surge_fade
 from chromaloop.firmware_bridge.press.patches import UnusableScanError
 from chromaloop.firmware_bridge.press.records import Scanned
 

@@ -4,13 +4,13 @@ import numpy as np
 
 from chromaloop.colorimetry.readings import Floats, Mask
 from chromaloop.config.setup import PressSetup, UnitSetup
-from chromaloop.firmware_bridge.press.estimator import Estimator
-from chromaloop.firmware_bridge.press.first_guess import PRIOR
 from chromaloop.firmware_bridge.press.guard import KeyWindow, sweep_window
-from chromaloop.firmware_bridge.press.ink_train import Constant, KeySetting, pace_of
-from chromaloop.firmware_bridge.press.key_history import LATE_SHEETS, KeyHistory
-from chromaloop.firmware_bridge.press.outlook import Outlook, Start
-from chromaloop.firmware_bridge.press.planner import Goal
+from chromaloop.firmware_bridge.press.inking.estimator import Estimator
+from chromaloop.firmware_bridge.press.inking.first_guess import PRIOR
+from chromaloop.firmware_bridge.press.inking.ink_train import Constant, KeySetting, pace_of
+from chromaloop.firmware_bridge.press.inking.key_history import LATE_SHEETS, KeyHistory
+from chromaloop.firmware_bridge.press.inking.outlook import Outlook, Start
+from chromaloop.firmware_bridge.press.inking.planner import Goal
 from chromaloop.firmware_bridge.press.records import LockCause
 from chromaloop.firmware_bridge.press.response_watch import ResponseWatch
 from chromaloop.firmware_bridge.press.sheet import Solids, counted_zones, zone_mask

@@ -4,10 +4,10 @@ import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.station import Limits
+from chromaloop.firmware_bridge.press.inking.unit_law import Settled
 from chromaloop.firmware_bridge.press.records import InkReport, UnitLesson, as_listed
 from chromaloop.firmware_bridge.press.targets import Target
 from chromaloop.firmware_bridge.press.unit import Unit, name_zones
-from chromaloop.firmware_bridge.press.unit_law import Settled
 
 _BAD_ZONE_SHARE = 0.1
 _LESSON_SCANS, _LESSON_SHEETS = 4, 250  # until the estimate has settled

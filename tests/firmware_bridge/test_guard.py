@@ -9,11 +9,11 @@ from hypothesis.extra.numpy import arrays
 from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.config.station import Limits
 from chromaloop.drivers.machines.contract import PressStatus
-from chromaloop.firmware_bridge.press.estimator import Estimator
 from chromaloop.firmware_bridge.press.guard import KeyWindow
-from chromaloop.firmware_bridge.press.key_history import KeyHistory
+from chromaloop.firmware_bridge.press.inking.estimator import Estimator
+from chromaloop.firmware_bridge.press.inking.key_history import KeyHistory
+from chromaloop.firmware_bridge.press.inking.planner import Goal, plan
 from chromaloop.firmware_bridge.press.moves import Move
-from chromaloop.firmware_bridge.press.planner import Goal, plan
 from chromaloop.firmware_bridge.press.records import Decision, Seen, Started
 from chromaloop.firmware_bridge.press.state import Moves, Proposal, State
 from chromaloop.inference.ink.runtime import InkLaw

@@ -13,8 +13,10 @@ from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.errors import InputError
 from chromaloop.config.presets import Curve, Presets
 from chromaloop.config.setup import PressSetup, UnitSetup
-from chromaloop.firmware_bridge.press.first_guess import PRIOR
-from chromaloop.firmware_bridge.press.ink_train import Constant, pace_of
+from chromaloop.firmware_bridge.press.inking.first_guess import PRIOR
+from chromaloop.firmware_bridge.press.inking.ink_train import Constant, pace_of
+from chromaloop.firmware_bridge.press.inking.outlook import Outlook
+from chromaloop.firmware_bridge.press.inking.unit_law import UnitLaw
 from chromaloop.firmware_bridge.press.learning.lessons import (
     Sample,
     Taught,
@@ -24,9 +26,7 @@ from chromaloop.firmware_bridge.press.learning.lessons import (
     stock_of,
 )
 from chromaloop.firmware_bridge.press.learning.stock import model_name
-from chromaloop.firmware_bridge.press.outlook import Outlook
 from chromaloop.firmware_bridge.press.records import Briefed
-from chromaloop.firmware_bridge.press.unit_law import UnitLaw
 from chromaloop.firmware_bridge.recorder import Record
 from chromaloop.inference.preset.runtime import PresetForest
 

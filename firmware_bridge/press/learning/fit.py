@@ -6,10 +6,10 @@ import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.setup import LEAST_COVERAGE_PCT
-from chromaloop.firmware_bridge.press.first_guess import PRIOR, RANGES
-from chromaloop.firmware_bridge.press.ink_train import Constant
+from chromaloop.firmware_bridge.press.inking.first_guess import PRIOR, RANGES
+from chromaloop.firmware_bridge.press.inking.ink_train import Constant
+from chromaloop.firmware_bridge.press.inking.unit_law import UnitLaw
 from chromaloop.firmware_bridge.press.learning.lessons import Sample, pooled
-from chromaloop.firmware_bridge.press.unit_law import UnitLaw
 
 # These shape the film at rest. The others show only while it moves, and come from the scans.
 _AT_REST = (Constant.LOG_BACKFLOW, Constant.LOG_SMEAR, Constant.SPILL, Constant.SWEEP_POWER)

@@ -10,12 +10,12 @@ import numpy as np
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.firmware_bridge.journal import Journal
-from chromaloop.firmware_bridge.press.first_guess import PRIOR, RANGES
 from chromaloop.firmware_bridge.press.history import runs
-from chromaloop.firmware_bridge.press.ink_train import Constant, pace_of
+from chromaloop.firmware_bridge.press.inking.first_guess import PRIOR, RANGES
+from chromaloop.firmware_bridge.press.inking.ink_train import Constant, pace_of
+from chromaloop.firmware_bridge.press.inking.unit_law import Guess, Settled
 from chromaloop.firmware_bridge.press.learning.stock import paper_of
 from chromaloop.firmware_bridge.press.records import Lesson, UnitLesson
-from chromaloop.firmware_bridge.press.unit_law import Guess, Settled
 
 _MOST_JOBS, _MOST_RUNS = 40, 200
 _MOST_LESSONS = 12  # of a run's last

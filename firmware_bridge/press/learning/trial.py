@@ -9,7 +9,7 @@ import numpy as np
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.presets import Presets
-from chromaloop.firmware_bridge.press.ink_train import Constant
+from chromaloop.firmware_bridge.press.inking.ink_train import Constant
 from chromaloop.firmware_bridge.press.learning.briefing import (
     LAWS_FILE,
     Knowledge,

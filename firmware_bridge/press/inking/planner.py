@@ -10,15 +10,15 @@ import daqp
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats, Mask
-from chromaloop.firmware_bridge.press.estimator import Estimator
 from chromaloop.firmware_bridge.press.guard import KeyWindow
-from chromaloop.firmware_bridge.press.ink_train import (
+from chromaloop.firmware_bridge.press.inking.estimator import Estimator
+from chromaloop.firmware_bridge.press.inking.ink_train import (
     InkTrain,
     KeySetting,
     neighbour_steps,
     surge_fade,
 )
-from chromaloop.firmware_bridge.press.key_history import LATE_SHARE, LATE_SHEETS
+from chromaloop.firmware_bridge.press.inking.key_history import LATE_SHARE, LATE_SHEETS
 
 _SHORTEST_SPAN_SHEETS = 28
 # Where the film is judged, in spans after the move arrives, and how much each moment counts.

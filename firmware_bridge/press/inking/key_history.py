@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
-from chromaloop.firmware_bridge.press.ink_train import KeySetting, Stretch
+from chromaloop.firmware_bridge.press.inking.ink_train import KeySetting, Stretch
 
 # Ink takes several paths through the rollers, so part of a move arrives later than the rest.
 LATE_SHARE, LATE_SHEETS = 0.4, 14

@@ -5,8 +5,14 @@ from typing import Self
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
-from chromaloop.firmware_bridge.press.first_guess import PRIOR
-from chromaloop.firmware_bridge.press.ink_train import POWERS, Constant, Form, InkTrain, Layout
+from chromaloop.firmware_bridge.press.inking.first_guess import PRIOR
+from chromaloop.firmware_bridge.press.inking.ink_train import (
+    POWERS,
+    Constant,
+    Form,
+    InkTrain,
+    Layout,
+)
 from chromaloop.firmware_bridge.recorder import Record
 
 Guess = tuple[float, float]  # a mean and its standard deviation

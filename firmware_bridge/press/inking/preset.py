@@ -5,8 +5,8 @@ import numpy as np
 
 from chromaloop.colorimetry.readings import Floats, Mask
 from chromaloop.config.station import Limits
-from chromaloop.firmware_bridge.press.ink_train import USUAL_SWEEP_PCT
-from chromaloop.firmware_bridge.press.outlook import Outlook
+from chromaloop.firmware_bridge.press.inking.ink_train import USUAL_SWEEP_PCT
+from chromaloop.firmware_bridge.press.inking.outlook import Outlook
 
 # A lower sweep gives wider keys and so finer steps. The rest of the range is room to correct.
 WIDEST_SHARE, _TYPICAL_SHARE = 0.6, 0.36

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
-from chromaloop.firmware_bridge.press.ink_train import Constant, Form, InkTrain, KeySetting, Layout
+from chromaloop.firmware_bridge.press.inking.ink_train import (
+    Constant,
+    Form,
+    InkTrain,
+    KeySetting,
+    Layout,
+)
 
 # Mean and standard deviation over sheet-fed presses. The gain's mean comes from the first scan.
 PRIOR = {

@@ -9,15 +9,15 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats, Mask
-from chromaloop.firmware_bridge.press.first_guess import (
+from chromaloop.firmware_bridge.press.inking.first_guess import (
     PRIOR,
     THINNEST_FILM,
     Belief,
     assume_near_rest,
     first_guess,
 )
-from chromaloop.firmware_bridge.press.ink_train import Constant, InkTrain, Layout, Stretch
-from chromaloop.firmware_bridge.press.key_history import LATE_SHEETS, KeyHistory
+from chromaloop.firmware_bridge.press.inking.ink_train import Constant, InkTrain, Layout, Stretch
+from chromaloop.firmware_bridge.press.inking.key_history import LATE_SHEETS, KeyHistory
 
 # A zone's noise is learnt: from this first guess, worth so many readings, and within this range.
 _NOISE_DENSITY, _NOISE_READINGS, _NOISE_RANGE = 0.015, 24, (0.009, 0.04)

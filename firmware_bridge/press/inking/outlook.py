@@ -5,9 +5,15 @@ from typing import Literal
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats, Mask
-from chromaloop.firmware_bridge.press.first_guess import THINNEST_FILM, Belief
-from chromaloop.firmware_bridge.press.ink_train import Constant, Form, InkTrain, KeySetting, Layout
-from chromaloop.firmware_bridge.press.unit_law import UnitLaw
+from chromaloop.firmware_bridge.press.inking.first_guess import THINNEST_FILM, Belief
+from chromaloop.firmware_bridge.press.inking.ink_train import (
+    Constant,
+    Form,
+    InkTrain,
+    KeySetting,
+    Layout,
+)
+from chromaloop.firmware_bridge.press.inking.unit_law import UnitLaw
 from chromaloop.firmware_bridge.recorder import Record
 
 # Keys that lead to a film this even were set for this form, to within so much in all.
