@@ -8,7 +8,7 @@ from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.errors import DeviceError, LinkError, WrongDeviceError
 from chromaloop.drivers.machines.contract import Prediction, Press, PressStatus
-from chromaloop.firmware_bridge.backoff import Backoff
+from chromaloop.firmware_bridge.machine_link import MachineLink
 from chromaloop.firmware_bridge.press.records import Decision, InkReport, Seen
 
 _HEARTBEAT_S = 0.25
@@ -16,28 +16,18 @@ _FRESH_S = 0.02  # keys read longer ago are read again before they are written
 _CHECK_MAP = "Check [press] and [press.map] in the station file."
 
 
-class PressLink:
-    """Every call raises `DeviceError` if the press fails; the caller then calls `drop`."""
-
+class PressLink(MachineLink):
     def __init__(self, press: Press, setup: PressSetup) -> None:
+        super().__init__(press.close)
         self.press, self.setup = press, setup
         self.beating = False
-        self.is_open = False
         self.refusal: str | None = None  # a fault of the map, which reconnecting cannot cure
-        self.backoff, self._retry_at_s, self._looked_at_s = Backoff(), 0.0, 0.0
+        self._looked_at_s = 0.0
         self._beats, self._beat_at_s = 0, 0.0
         self.stuck_sweeps: set[int] = set()  # their position is told, as the set-point misleads
         self._swept: set[int] = set()
         self._sweepless: set[int] = set()
         self._count: int | None = None
-
-    @property
-    def may_try(self) -> bool:
-        return self.is_open or time.monotonic() >= self._retry_at_s
-
-    def drop(self) -> None:
-        self.press.close()
-        self.is_open, self._retry_at_s = False, time.monotonic() + self.backoff.next_s()
 
     def look(
         self, setup: PressSetup | None = None, known_sweeps: dict[int, float] | None = None
