@@ -60,16 +60,14 @@ class InkTable:
         return settled_conditions(Conditions(), self.declared, has_spectra, asked, self.error)
 
 
-def read_ink_table(
-    source: TableSource, options: ReadOptions, only_ink: str | None = None
-) -> InkTable:
-    """`only_ink` names the rows of a file that does not name them itself."""
-    return _journal(source) or _of_file(open_table(source, options), only_ink)
+def read_ink_table(source: TableSource, options: ReadOptions) -> InkTable:
+    return _journal(source) or _of_file(open_table(source, options), None)
 
 
 def ink_table_parts(
     source: TableSource, options: ReadOptions, only_ink: str | None
 ) -> Iterator[InkTable]:
+    """`only_ink` names the rows of a file that does not name them itself."""
     if journal := _journal(source):
         return iter([journal])
     return (_of_file(part, only_ink) for part in table_parts(source, options))

@@ -10,7 +10,6 @@ _LONGEST_COMMAND_BYTES = 64
 class SimulatedSeguin(SimulatedDobby):
     def __init__(self, shafts: int) -> None:
         super().__init__(shafts)
-        self._error = False
         self._unfinished = b""
 
     def receive(self, data: bytes) -> None:
@@ -24,11 +23,6 @@ class SimulatedSeguin(SimulatedDobby):
             super().set_direction(forward)
             self.send(b"=u0\r" if forward else b"=u1\r")
 
-    def set_error(self, error: bool) -> None:
-        with self.lock:
-            self._error = error
-            self._report_status()
-
     def _ask(self) -> None:
         self._report_status()
 
@@ -37,8 +31,6 @@ class SimulatedSeguin(SimulatedDobby):
             self._report_status()
         elif command == b"=V":
             self.send(b"=v001\r")
-        elif self._error:
-            return
         elif command in (b"=U0", b"=U1"):
             self.set_direction(command == b"=U0")
         elif re.fullmatch(rb"=C[0-9a-fA-F]{8}", command) and self._take(int(command[2:], 16)):
@@ -47,4 +39,4 @@ class SimulatedSeguin(SimulatedDobby):
             self._report_status()
 
     def _report_status(self, at_rest: bool = True) -> None:
-        self.send(b"=s%x\r" % (at_rest + 4 * self.wants_pick + 8 * self._error))
+        self.send(b"=s%x\r" % (at_rest + 4 * self.wants_pick))

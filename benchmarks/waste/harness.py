@@ -79,10 +79,6 @@ class Outcome:
         return self.press.density(self.film_um) - self.best_density
 
     @property
-    def trend_error_density(self) -> Floats:
-        return self.press.density(self.trend_um) - self.best_density
-
-    @property
     def waste(self) -> int:
         return int((~self.is_good("waste")).sum())
 

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.errors import InputError
 from chromaloop.inference.card import ModelCard
-from chromaloop.inference.runtime import Model
 
 Span = tuple[float, float]  # an infinite end is left as it was in training
 Sets = NDArray[np.bool_]  # (..., ingredients): which ones a formula uses
@@ -19,7 +18,6 @@ Sets = NDArray[np.bool_]  # (..., ingredients): which ones a formula uses
 OPEN = (-math.inf, math.inf)
 _TRACE = 1e-4  # of an ingredient's limit: the least that is dosed, if any is
 _SLACK = 1 + 1e-12
-_SAMPLING_ROUNDS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,25 +86,6 @@ class Limits:
         """A model's rows, for amounts of any shape."""
         rows = amounts.reshape(-1, len(self.low))
         return np.hstack([rows, np.tile(self.settings, (len(rows), 1))])
-
-
-def sample_formulas(model: Model, count: int, seed: int = 0) -> Floats:
-    """Inputs (count, n) for a gamut plot: formulas like those in training, at the usual settings.
-
-    All are in the model's domain. If that is very narrow, there may be fewer than `count`.
-    """
-    limits, rng = Limits.of(model.card), np.random.default_rng(seed)
-    found = np.empty((0, len(model.card.input_columns)))
-    for _ in range(_SAMPLING_ROUNDS):
-        if len(found) >= count:
-            break
-        order = rng.random((count, len(limits.low))) - (limits.low > 0) + (limits.high == 0)
-        sizes = rng.integers(model.card.details["most_ingredients"], size=(count, 2)).max(axis=1)
-        chosen = order.argsort(axis=1).argsort(axis=1) <= sizes[:, None]
-        sets = (chosen | (limits.low > 0)) & (limits.high > 0)
-        rows = limits.inputs(limits.draw(sets[limits.shortfall(sets) == 0], rng))
-        found = np.vstack([found, rows[model.predict(rows).in_domain]])
-    return found[:count]
 
 
 def _position(name: str, names: Sequence[str], kind: str) -> int:

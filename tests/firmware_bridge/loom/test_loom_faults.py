@@ -2,7 +2,6 @@
 
 import threading
 import time
-from contextlib import ExitStack
 
 import pytest
 
@@ -25,17 +24,6 @@ from tests.firmware_bridge.loom.test_loom_station import (
 from tests.firmware_bridge.mishaps import INK_MODEL, jump_wall_clock
 from tests.firmware_bridge.rig import wait_for
 from tests.inference.cloth.swatches import lab
-
-
-@pytest.fixture
-def stack():
-    with ExitStack() as made:
-        yield made
-
-
-@pytest.fixture
-def plc(stack):
-    return stack.enter_context(SimulatedLoomPlc())
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -24,7 +24,6 @@ from chromaloop.firmware_bridge.loom.station import open_loom_station
 from chromaloop.inference.cloth.layout import CLOTH, channels
 from chromaloop.simulators.cloth import SHADES_PCT, WAVELENGTHS_NM, dyed_yarn, woven
 from chromaloop.simulators.cm700d import SimulatedCm700d
-from chromaloop.simulators.loom_plc import SimulatedLoomPlc
 from chromaloop.simulators.seguin import SimulatedSeguin
 from chromaloop.simulators.serial_link import SerialLink
 from tests.console.platforms import as_on_windows
@@ -83,17 +82,6 @@ class Shop:
 
     def replay_agrees(self):
         return call("replay", self.station).exit_code == 0
-
-
-@pytest.fixture
-def stack():
-    with ExitStack() as made:
-        yield made
-
-
-@pytest.fixture
-def plc(stack):
-    return stack.enter_context(SimulatedLoomPlc())
 
 
 @pytest.fixture

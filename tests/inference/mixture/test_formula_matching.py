@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from chromaloop.colorimetry.difference import ciede2000
 from chromaloop.config.errors import InputError
 from chromaloop.inference.dataset import ArrayColumns, TableOptions
-from chromaloop.inference.mixture.formulas import sample_formulas
 from chromaloop.inference.mixture.matching import match_formula
 from chromaloop.inference.mixture.table import read_training
 from chromaloop.inference.runtime import Model
@@ -69,10 +68,3 @@ def test_a_setting_outside_the_domain_reaches_nothing(model):
 def test_an_impossible_request_is_refused(model, request_, message):
     with pytest.raises(InputError, match=message):
         match_formula(model, BROWN, **request_)
-
-
-def test_sampled_formulas_are_like_those_in_training(model):
-    rows = sample_formulas(model, 2000)
-    assert len(rows) == 2000
-    assert model.predict(rows).in_domain.all()
-    assert set((rows[:, :7] > 0).sum(axis=1)) == {1, 2, 3, 4}
