@@ -1,8 +1,14 @@
-"""Finds keys that do not go where they were sent."""
+"""Finds keys and sweeps that do not go where they were sent."""
+
+import time
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
+from chromaloop.firmware_bridge.press.press_link import PressLink
+from chromaloop.firmware_bridge.press.records import Fault, Seen
+from chromaloop.firmware_bridge.press.unit import Unit
 
 _GAP_PCT = 2.0
 _CREEP_PCT = 0.25
@@ -11,6 +17,45 @@ _PATIENCE_SHEETS = 30
 
 
 class JamWatch:
+    """Over one job's units. A sweep that the station has moved counts as one more key."""
+
+    def __init__(self, link: PressLink, units: Mapping[int, Unit]) -> None:
+        self._link, self._units, self._zones = link, units, link.setup.zones
+        self._watches = {index: _UnitWatch(self._zones + 1) for index in units}
+        self._swept: set[int] = set()
+
+    def follow_sweeps(self, units: Collection[int]) -> None:
+        """The station is about to move them."""
+        self._swept.update(units)
+        self._link.stuck_sweeps.difference_update(units)
+
+    def faults(self, seen: Seen) -> Iterator[Fault]:
+        """Reads positions from the press, so it may raise `DeviceError`."""
+        for index, unit in self._units.items():
+            stuck = self._stuck(index, seen)
+            if self._zones in stuck:
+                self._swept.remove(index)
+                self._link.stuck_sweeps.add(index)
+                reason = f"The {unit.spec.ink} sweep has not followed. Check it, and preset again."
+                yield Fault(reason=reason, latch=True)
+            if zones := [z for z in stuck if z < self._zones and z not in unit.locks]:
+                reason = (
+                    f"{unit.name_keys(zones)}: jammed, and now locked. Free it, then release it."
+                )
+                yield Fault(reason=reason, jammed={index: zones})
+
+    def _stuck(self, index: int, seen: Seen) -> list[int]:
+        sweep_pct = seen.sweeps_pct.get(index, 0)
+        is_watched = index in self._swept
+        found_pct = self._link.press.read_sweep_position_pct(index) if is_watched else sweep_pct
+        setpoints = np.append(seen.setpoints_pct[index], sweep_pct)
+        positions = np.append(self._link.positions_pct(index), found_pct)
+        return self._watches[index].jammed(
+            time.monotonic(), seen.status.impression, setpoints, positions
+        )
+
+
+class _UnitWatch:
     """A key is jammed when it stands still, away from its set-point, on two of three counts:
     seconds have passed, sheets have passed, and other keys have travelled.
 

@@ -1,11 +1,8 @@
 """The live ink loop: devices and operators on one side, `PressControl` on the other."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-
-import numpy as np
 
 from chromaloop.config.errors import InputError
 from chromaloop.drivers.errors import CalibrationError, DeviceError, LinkError, WrongDeviceError
@@ -13,6 +10,7 @@ from chromaloop.drivers.instruments.contract import Instrument, Scan
 from chromaloop.drivers.machines.contract import PressStatus
 from chromaloop.firmware_bridge.backoff import FlapCounter
 from chromaloop.firmware_bridge.mailbox import Mailbox
+from chromaloop.firmware_bridge.press.build_view import RecentScans, build_view
 from chromaloop.firmware_bridge.press.control import PressControl
 from chromaloop.firmware_bridge.press.jam_watch import JamWatch
 from chromaloop.firmware_bridge.press.job_start import JobStarter, ReadyJob
@@ -30,7 +28,7 @@ from chromaloop.firmware_bridge.press.records import (
     Seen,
 )
 from chromaloop.firmware_bridge.press.scan_feed import News, ScanFeed
-from chromaloop.firmware_bridge.press.view import RecentScans, Reply, View
+from chromaloop.firmware_bridge.press.view import Reply, View
 from chromaloop.firmware_bridge.recorder import Recorder
 
 _OVERDUE = "The last move has not been followed up, and may overshoot. Scan a sheet."
@@ -63,8 +61,7 @@ class PressLoop:
     def _begin(self, control: PressControl, first: Seen) -> None:
         self._control, self.setup = control, control.setup
         self._seen = self._journalled = first
-        self._jams = {index: JamWatch(control.setup.zones + 1) for index in control.units}
-        self._swept: set[int] = set()
+        self._jams = JamWatch(self._link, control.units)
         self._recent = RecentScans()
         # The last writes for a scan move nothing, so they can wait for a lost link.
         self._unwritten_inks: list[InkReport] | None = None
@@ -109,6 +106,10 @@ class PressLoop:
         """From another thread: carry out a command, or only look."""
         act, jobs = self._prepare(command), self._jobs.names()
         return self._mailbox.ask(lambda: Reply(decision=act(), view=self._view(jobs)))
+
+    def _view(self, jobs: list[str]) -> View:
+        alarms = [self._recorder.fault, _OVERDUE if self._overdue else None]
+        return build_view(self._control, self._seen, self._feed, self._recent, jobs, alarms)
 
     def _prepare(self, command: Command | None) -> Callable[[], Decision | None]:
         """Files are read and learning is awaited here, so that the loop waits for neither."""
@@ -243,8 +244,7 @@ class PressLoop:
             fault = Fault(reason=self._recorder.fault or "", latch=True, unsent=unsent)
             return self._decide(fault).reason
 
-        self._swept.update(move.sweeps_pct)
-        self._link.stuck_sweeps.difference_update(move.sweeps_pct)
+        self._jams.follow_sweeps(move.sweeps_pct.keys())
 
         def send() -> None:
             if unsent := self._link.send(self._seen, move):
@@ -263,7 +263,8 @@ class PressLoop:
             self._link.predict([])
             self._link.beating = True
         self._finish()
-        self._watch_keys()
+        for jam in self._jams.faults(self._seen):
+            self._handle(jam)
         self._link.backoff.reset()
         self._latch_on_refusal()
         if self._control.is_move_due:
@@ -277,28 +278,6 @@ class PressLoop:
         refusal, self._link.refusal = self._link.refusal, None
         if refusal and not self._control.engagement.latched:
             self._handle(Fault(reason=refusal, latch=True))
-
-    def _watch_keys(self) -> None:
-        """A sweep that the station has moved counts as one more key."""
-        for index, unit in self._control.units.items():
-            sweep_pct = self._seen.sweeps_pct.get(index, 0)
-            is_watched = index in self._swept
-            found_pct = self._link.press.read_sweep_position_pct(index) if is_watched else sweep_pct
-            setpoints = np.append(self._seen.setpoints_pct[index], sweep_pct)
-            positions = np.append(self._link.positions_pct(index), found_pct)
-            stuck = self._jams[index].jammed(
-                time.monotonic(), self._seen.status.impression, setpoints, positions
-            )
-            if self.setup.zones in stuck:
-                self._swept.remove(index)
-                self._link.stuck_sweeps.add(index)
-                reason = f"The {unit.spec.ink} sweep has not followed. Check it, and preset again."
-                self._handle(Fault(reason=reason, latch=True))
-            if zones := [z for z in stuck if z < self.setup.zones and z not in unit.locks]:
-                reason = (
-                    f"{unit.name_keys(zones)}: jammed, and now locked. Free it, then release it."
-                )
-                self._handle(Fault(reason=reason, jammed={index: zones}))
 
     def _see(self, seen: Seen, *, always: bool = False) -> None:
         """Pass on what matters. A count that merely rises would only fill the journal."""
@@ -369,44 +348,3 @@ class PressLoop:
         self._recorder.commit()
         self._tell(decision)
         return decision
-
-    def _view(self, jobs: list[str]) -> View:
-        control, proposal, feed = self._control, self._control.proposal, self._feed
-        alarms = [
-            control.engagement.latched,
-            control.link_fault,
-            None if feed.fault and feed.fault in (control.engagement.latched or "") else feed.fault,
-            self._recorder.fault,
-            _OVERDUE if self._overdue else None,
-        ]
-        prompts = [feed.prompt] if feed.prompt else []
-        if dry := control.awaited_dry:
-            prompts.insert(0, f"The next scan is taken as sheet {dry.sheet}, dry.")
-        shows_at = max(unit.last_move_shows_at for unit in control.units.values())
-        return View(
-            job=control.setup.job_name,
-            jobs=jobs,
-            mode=control.engagement.mode,
-            alarms=[alarm for alarm in alarms if alarm],
-            latched=control.engagement.latched,
-            prompt=" ".join(prompts) or None,
-            can_scan=feed.can_scan,
-            can_calibrate=feed.can_calibrate,
-            zone_1_side=control.setup.zone_1_side,
-            inks={index: unit.spec.ink for index, unit in control.units.items()},
-            press=None if control.link_fault else self._seen.status,
-            keys_pct=self._seen.setpoints_pct,
-            locks=control.locks,
-            proposal=proposal.sheet if proposal and control.engagement.mode == "approve" else None,
-            proposed_pct=proposal.moves.keys_pct if proposal else {},
-            sweeps_pct=self._seen.sweeps_pct,
-            proposed_sweeps_pct=proposal.moves.sweeps_pct if proposal else {},
-            locked_sweeps=control.aiming.adjustments.locked_sweeps,
-            can_preset=any(unit.outlook for unit in control.units.values()),
-            last_scan=control.last_scan,
-            ignored=self._recent.ignored,
-            ok_sheet=control.aiming.ok_sheet,
-            awaited_dry=dry.sheet if dry else None,
-            sheets_to_show=max(shows_at - self._seen.status.impression, 0),
-            trend=list(self._recent.trend),
-        )

@@ -1,14 +1,10 @@
 """What people are shown of a running press station."""
 
-from collections import deque
-
 from chromaloop.config.station import PressSide
 from chromaloop.drivers.machines.contract import PressStatus
 from chromaloop.firmware_bridge.engagement import Mode
-from chromaloop.firmware_bridge.press.records import Command, Decision, InkReport, KeysByUnit, Locks
+from chromaloop.firmware_bridge.press.records import Command, Decision, KeysByUnit, Locks
 from chromaloop.firmware_bridge.recorder import Record
-
-_TREND_SCANS = 40
 
 
 class TrendPoint(Record):
@@ -52,27 +48,3 @@ class Reply(Record):
 
 class Request(Record):
     command: Command | None = None
-
-
-class RecentScans:
-    def __init__(self) -> None:
-        self.trend: deque[TrendPoint] = deque(maxlen=_TREND_SCANS)
-        self.ignored: str | None = None
-
-    def add(self, decision: Decision) -> None:
-        if decision.inks and (sheet := decision.impression) is not None:
-            self.ignored = None
-            if self.trend and sheet <= self.trend[-1].impression:  # the count was reset
-                self.trend.clear()
-            error = {ink.unit: _mean_error(ink) for ink in decision.inks}
-            self.trend.append(TrendPoint(impression=sheet, corrected=False, error=error))
-        if decision.outcome == "ignored":
-            self.ignored = decision.reason
-        elif decision.outcome == "sent" and self.trend:
-            self.trend[-1] = self.trend[-1].model_copy(update={"corrected": True})
-
-
-def _mean_error(ink: InkReport) -> float | None:
-    errors = [ink.error(zone) for zone, counts in enumerate(ink.counted) if counts]
-    known = [error for error in errors if error is not None]
-    return round(sum(known) / len(known), 4) if known else None

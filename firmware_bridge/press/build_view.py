@@ -1,0 +1,78 @@
+"""Builds a press station's `View`. Apart from view.py, which commands import to read a reply."""
+
+from collections import deque
+
+from chromaloop.firmware_bridge.press.control import PressControl
+from chromaloop.firmware_bridge.press.records import Decision, InkReport, Seen
+from chromaloop.firmware_bridge.press.scan_feed import ScanFeed
+from chromaloop.firmware_bridge.press.view import TrendPoint, View
+
+_TREND_SCANS = 40
+
+
+class RecentScans:
+    def __init__(self) -> None:
+        self.trend: deque[TrendPoint] = deque(maxlen=_TREND_SCANS)
+        self.ignored: str | None = None
+
+    def add(self, decision: Decision) -> None:
+        if decision.inks and (sheet := decision.impression) is not None:
+            self.ignored = None
+            if self.trend and sheet <= self.trend[-1].impression:  # the count was reset
+                self.trend.clear()
+            error = {ink.unit: _mean_error(ink) for ink in decision.inks}
+            self.trend.append(TrendPoint(impression=sheet, corrected=False, error=error))
+        if decision.outcome == "ignored":
+            self.ignored = decision.reason
+        elif decision.outcome == "sent" and self.trend:
+            self.trend[-1] = self.trend[-1].model_copy(update={"corrected": True})
+
+
+def build_view(
+    control: PressControl,
+    seen: Seen,
+    feed: ScanFeed,
+    recent: RecentScans,
+    jobs: list[str],
+    loop_alarms: list[str | None],
+) -> View:
+    proposal, latched = control.proposal, control.engagement.latched
+    feed_fault = None if feed.fault and feed.fault in (latched or "") else feed.fault
+    alarms = [latched, control.link_fault, feed_fault, *loop_alarms]
+    prompts = [feed.prompt] if feed.prompt else []
+    if dry := control.awaited_dry:
+        prompts.insert(0, f"The next scan is taken as sheet {dry.sheet}, dry.")
+    shows_at = max(unit.last_move_shows_at for unit in control.units.values())
+    return View(
+        job=control.setup.job_name,
+        jobs=jobs,
+        mode=control.engagement.mode,
+        alarms=[alarm for alarm in alarms if alarm],
+        latched=latched,
+        prompt=" ".join(prompts) or None,
+        can_scan=feed.can_scan,
+        can_calibrate=feed.can_calibrate,
+        zone_1_side=control.setup.zone_1_side,
+        inks={index: unit.spec.ink for index, unit in control.units.items()},
+        press=None if control.link_fault else seen.status,
+        keys_pct=seen.setpoints_pct,
+        locks=control.locks,
+        proposal=proposal.sheet if proposal and control.engagement.mode == "approve" else None,
+        proposed_pct=proposal.moves.keys_pct if proposal else {},
+        sweeps_pct=seen.sweeps_pct,
+        proposed_sweeps_pct=proposal.moves.sweeps_pct if proposal else {},
+        locked_sweeps=control.aiming.adjustments.locked_sweeps,
+        can_preset=any(unit.outlook for unit in control.units.values()),
+        last_scan=control.last_scan,
+        ignored=recent.ignored,
+        ok_sheet=control.aiming.ok_sheet,
+        awaited_dry=dry.sheet if dry else None,
+        sheets_to_show=max(shows_at - seen.status.impression, 0),
+        trend=list(recent.trend),
+    )
+
+
+def _mean_error(ink: InkReport) -> float | None:
+    errors = [ink.error(zone) for zone, counts in enumerate(ink.counted) if counts]
+    known = [error for error in errors if error is not None]
+    return round(sum(known) / len(known), 4) if known else None
