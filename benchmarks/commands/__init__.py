@@ -1,0 +1,1 @@
+"""The time of every command, API route and Python entry point."""
