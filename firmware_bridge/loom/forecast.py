@@ -8,11 +8,10 @@ import numpy as np
 from chromaloop.firmware_bridge.loom.lot import Construction, Swatch, correction, on_warp
 from chromaloop.firmware_bridge.loom.yarns import Value
 from chromaloop.inference.cloth.layout import YARN
-from chromaloop.inference.cloth.matching import ClothChoice, Lab, match_cloth
-from chromaloop.inference.runtime import Model
+from chromaloop.inference.cloth.matching import Lab, predict_wefts
+from chromaloop.inference.runtime import Answer, Model
 
 LAW = "uncalibrated law"
-_ANY_TARGET = (50.0, 0.0, 0.0)  # every choice is kept, so their order does not matter
 
 
 class Prediction(Value):
@@ -24,17 +23,39 @@ class Prediction(Value):
     swatches: int = 0  # how many corrected it
 
 
-def forecast(
-    model: Model | None, cloths: Sequence[Construction], swatches: Sequence[Swatch]
-) -> list[Prediction]:
-    """The cloths share their warp."""
-    woven = on_warp(swatches, cloths[0].warp)
-    covered = [model_for(model, cloth) is not None for cloth in cloths]
-    by_model = [cloth for cloth, is_covered in zip(cloths, covered, strict=True) if is_covered]
-    by_law = [cloth for cloth, is_covered in zip(cloths, covered, strict=True) if not is_covered]
-    modelled = [swatch for swatch in woven if model_for(model, swatch.construction)]
-    answers = iter(_corrected(None, by_law, woven)), iter(_corrected(model, by_model, modelled))
-    return [next(answers[is_covered]) for is_covered in covered]
+class Forecast:
+    """Of cloths that share their warp. It keeps arrays, as a ranking tries many and lists few."""
+
+    def __init__(
+        self, model: Model | None, cloths: Sequence[Construction], swatches: Sequence[Swatch]
+    ) -> None:
+        self.labs = np.empty((len(cloths), 3))
+        self._bounds, self._in_domain = np.empty(len(cloths)), np.empty(len(cloths), bool)
+        self._models = [model_for(model, cloth) for cloth in cloths]
+        self._swatch_counts: dict[bool, int] = {}  # by whether the model answers
+        woven = on_warp(swatches, cloths[0].warp)
+        for source in (None, model) if model else (None,):
+            if rows := [row for row, each in enumerate(self._models) if each is source]:
+                own = [cloths[row] for row in rows]
+                known = [s for s in woven if not source or model_for(source, s.construction)]
+                labs, bounds, in_domain = _uncorrected(source, own)
+                if known:
+                    expected = _uncorrected(source, [swatch.construction for swatch in known])
+                    labs += correction(own, known, expected.outputs)
+                self.labs[rows], self._bounds[rows] = labs, bounds[:, 0]
+                self._in_domain[rows] = in_domain
+                self._swatch_counts[source is not None] = len(known)
+
+    def prediction(self, row: int) -> Prediction:
+        model = self._models[row]
+        return Prediction(
+            lab=self.labs[row].tolist(),
+            error_bound=float(self._bounds[row]) if model else None,
+            calibrated=model is not None,
+            in_domain=bool(self._in_domain[row]),
+            model=model.name if model else LAW,
+            swatches=self._swatch_counts[model is not None],
+        )
 
 
 def model_for(model: Model | None, cloth: Construction) -> Model | None:
@@ -53,46 +74,15 @@ def _is_of_one_yarn(model: Model) -> bool:
     return YARN[0] in model.card.input_columns or YARN[0] in model.card.output_columns
 
 
-def _corrected(
-    model: Model | None, cloths: Sequence[Construction], woven: Sequence[Swatch]
-) -> list[Prediction]:
-    if not cloths:
-        return []
-    choices = _uncorrected(model, cloths)
-    labs = np.array([choice.lab for choice in choices])
-    if woven:
-        expected = _uncorrected(model, [swatch.construction for swatch in woven])
-        labs += correction(cloths, woven, np.array([choice.lab for choice in expected]))
-    return [
-        Prediction(
-            lab=lab,
-            error_bound=choice.error_bound,
-            calibrated=model is not None,
-            in_domain=choice.in_domain,
-            model=model.name if model else LAW,
-            swatches=len(woven),
-        )
-        for lab, choice in zip(labs.tolist(), choices, strict=True)
-    ]
-
-
-def _uncorrected(model: Model | None, cloths: Sequence[Construction]) -> list[ClothChoice]:
+def _uncorrected(model: Model | None, cloths: Sequence[Construction]) -> Answer:
     """One run of the model for all the wefts that share a setting."""
     rows_by_setting = defaultdict(list)
     for row, cloth in enumerate(cloths):
         rows_by_setting[cloth.warp_share, cloth.reed, cloth.picks].append(row)
-    warps = None if model and _is_of_one_yarn(model) else {"warp": cloths[0].warp.colour.lab}
-    choices: dict[int, ClothChoice] = {}
-    for (share, reed, picks), rows in rows_by_setting.items():
-        match = match_cloth(
-            model,
-            _ANY_TARGET,
-            {str(row): cloths[row].weft.colour.lab for row in rows},
-            warps=warps,
-            weaves={"weave": share},
-            reeds=[reed] if knows(model, "reed") else [],
-            picks=[picks] if knows(model, "picks") else [],
-            count=len(rows),
-        )
-        choices |= {int(choice.weft): choice for choice in match.choices}
-    return [choices[row] for row in range(len(cloths))]
+    warp, wefts = cloths[0].warp.colour.lab, np.array([cloth.weft.colour.lab for cloth in cloths])
+    parts = [
+        predict_wefts(model, warp, wefts[rows], *setting)
+        for setting, rows in rows_by_setting.items()
+    ]
+    order = np.argsort(np.concatenate(list(rows_by_setting.values())))
+    return Answer._make(np.concatenate(field)[order] for field in zip(*parts, strict=True))

@@ -11,7 +11,7 @@ from chromaloop.colorimetry.readings import Floats
 from chromaloop.colorimetry.textile import metamerism_index, shade_code
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import Tolerance
-from chromaloop.firmware_bridge.loom.forecast import Prediction, forecast, knows, model_for
+from chromaloop.firmware_bridge.loom.forecast import Forecast, Prediction, knows, model_for
 from chromaloop.firmware_bridge.loom.lot import Construction, Swatch, on_warp
 from chromaloop.firmware_bridge.loom.yarns import Colour, Value, Yarn
 from chromaloop.inference.cloth.law import weft_colour
@@ -69,7 +69,7 @@ class Shader:
         self._formula = "CMC(2:1)" if tolerance.formula == "CMC" else "CIEDE2000"
 
     def predict(self, construction: Construction, swatches: Sequence[Swatch] = ()) -> Prediction:
-        return forecast(self._model, [construction], swatches)[0]
+        return Forecast(self._model, [construction], swatches).prediction(0)
 
     def rank(
         self,
@@ -88,7 +88,7 @@ class Shader:
             for weft in wefts
             for weave, share in named or [(current.weave, current.warp_share)]
         ]
-        options = self._nearest(target, cloths, picks_range, swatches)[:MOST_LISTED]
+        options = self._nearest(target, cloths, picks_range, swatches)
         reachable = options[0].difference <= self._tolerance.limit
         verdict = [] if reachable else [self._out_of_reach(options[0])]
         note = " ".join([*verdict, *self._cautions(options[0], swatches)])
@@ -165,8 +165,8 @@ class Shader:
         longest = max(abs(step - current.picks) for step in steps)
         ends = [end for end in (steps[0], steps[-1]) if abs(end - current.picks) >= longest / 4]
         model = self._model if knows(self._model, "picks") else None
-        predictions = forecast(model, [current.at(end) for end in ends], swatches)
-        picks = ends[self._differences(target, [each.lab for each in predictions]).argmin()]
+        labs = Forecast(model, [current.at(end) for end in ends], swatches).labs
+        picks = ends[self._differences(target, labs).argmin()]
         reason = (
             "A change of pick density needs swatches at two densities. "
             f"Weave a trial at {picks:g} picks/cm, and measure it."
@@ -183,7 +183,7 @@ class Shader:
     ) -> Advice:
         goal = best.construction.picks
         cloth = current.at(min(steps, key=lambda step: abs(step - goal)))
-        difference = self._options(target, [cloth], swatches)[0].difference
+        difference = self._differences(target, Forecast(self._model, [cloth], swatches).labs)[0]
         reason = (
             f"Change from {current.picks:g} to {cloth.picks:g} picks/cm, "
             f"for a predicted {self._formula} of {difference:.2f}."
@@ -220,7 +220,7 @@ class Shader:
         picks_range: PicksRange,
         swatches: Sequence[Swatch],
     ) -> list[Option]:
-        """Each cloth at its best density, nearest first."""
+        """The nearest few cloths in order, each at its best density."""
         low, high = picks_range
         present = min(max(cloths[0].picks, low), high)
         spread = np.linspace(low, high, _DENSITIES_TRIED).round(1).clip(low, high).tolist()
@@ -231,25 +231,26 @@ class Shader:
             for cloth in cloths
             for level in (levels if self._sees_density(cloth, swatches) else [present])
         ]
-        best: dict[tuple[str, str | None], Option] = {}
-        for option in sorted(self._options(target, tried, swatches), key=lambda o: o.difference):
-            best.setdefault((option.construction.weft.id, option.construction.weave), option)
-        return list(best.values())
+        forecast = Forecast(self._model, tried, swatches)
+        differences = self._differences(target, forecast.labs)
+        best: dict[tuple[str, str | None], int] = {}
+        for row in np.argsort(differences, kind="stable").tolist():
+            best.setdefault((tried[row].weft.id, tried[row].weave), row)
+            if len(best) == MOST_LISTED:
+                break
+        return [
+            Option(
+                construction=tried[row],
+                prediction=forecast.prediction(row),
+                difference=float(differences[row]),
+            )
+            for row in best.values()
+        ]
 
     def _sees_density(self, cloth: Construction, swatches: Sequence[Swatch]) -> bool:
         return knows(model_for(self._model, cloth), "picks") or len(_by_picks(cloth, swatches)) > 1
 
-    def _options(
-        self, target: Colour, cloths: Sequence[Construction], swatches: Sequence[Swatch]
-    ) -> list[Option]:
-        predictions = forecast(self._model, cloths, swatches)
-        differences = self._differences(target, [each.lab for each in predictions]).tolist()
-        return [
-            Option(construction=cloth, prediction=prediction, difference=difference)
-            for cloth, prediction, difference in zip(cloths, predictions, differences, strict=True)
-        ]
-
-    def _differences(self, target: Colour, labs: Sequence[Lab]) -> Floats:
+    def _differences(self, target: Colour, labs: Sequence[Lab] | Floats) -> Floats:
         formula = cmc if self._tolerance.formula == "CMC" else ciede2000
         return formula(np.array(target.lab), np.array(labs))
 

@@ -135,6 +135,20 @@ def match_cloth(
     return ClothMatch(choices, bool(least.min() <= tolerance), model is not None)
 
 
+def predict_wefts(
+    model: Model | None,
+    warp: Lab,
+    wefts: Floats,
+    share: float,
+    reed: float | None,
+    picks: float | None,
+) -> Answer:
+    """One cloth for each weft. A model leaves aside what it was trained without."""
+    _require(model, "fabric")
+    warps, shares = np.tile(warp, (len(wefts), 1)), np.full(len(wefts), share)
+    return _predict(model, warps, wefts, shares, _Setting(reed, picks))
+
+
 def match_yarn(
     model: Model,
     cloth: ArrayLike,
