@@ -15,7 +15,7 @@ from chromaloop.inference.dataset import ALWAYS_SEEN, Dataset, Ints
 from chromaloop.inference.folds import FOLDS, enough, group_folds, random_folds
 from chromaloop.inference.forest_export import trace_forest
 from chromaloop.inference.forests import first_trees, grow, predict_forest
-from chromaloop.inference.recipe import Fitted, Fitting, Law
+from chromaloop.inference.recipe import Fitted, Fitting, Law, fitted_law
 
 TOLERANCE = 0.01  # of the best error: what a smaller forest may give away
 MAX_LEAVES = 40_000  # a model's loading time and memory grow with these
@@ -55,7 +55,7 @@ class Hybrid:
 def fit_hybrid(recipe: Fitting, data: Dataset, seed: int) -> Fitted:
     """The bare law, if no forest does better on rows held out of these."""
     shape = smallest_good(_trial_errors(recipe, data, seed), len(data))
-    law = recipe.fit_law(data, seed)
+    law = fitted_law(recipe, data, seed)
     return law if shape == NO_FOREST else Hybrid(law, _forest_on_misses(law, data, shape, seed))
 
 

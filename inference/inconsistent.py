@@ -22,7 +22,7 @@ from chromaloop.inference.cloth.layout import WARP, WEFT, YARN
 from chromaloop.inference.dataset import Dataset
 from chromaloop.inference.ink.fitting import Bench, Series
 from chromaloop.inference.ink.training import fit_series, locate
-from chromaloop.inference.recipe import fitting
+from chromaloop.inference.recipe import fitted_law, fitting
 
 # A gap of 1 is halfway to very different: these two, or a property's standard deviation.
 _DIFFERENT_DE, _DIFFERENT_DENSITY = 6.0, 0.2
@@ -45,7 +45,7 @@ def conflicts(recipe: str, data: Dataset, seed: int) -> list[Conflict]:
         return np.asarray((data.take(rows).errors(data.outputs[others]) / unit).max(axis=1))
 
     def misses() -> Floats:
-        predicted = fitting(recipe).fit_law(data, seed).predict(data.inputs)
+        predicted = fitted_law(fitting(recipe), data, seed).predict(data.inputs)
         return np.asarray((data.errors(predicted) / unit).max(axis=1))
 
     return _conflicts(_positions(recipe, data), gaps, misses)

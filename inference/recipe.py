@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
+from weakref import WeakKeyDictionary
 
 from chromaloop.colorimetry.arrays import Array
 from chromaloop.colorimetry.conditions import Conditions
@@ -73,3 +74,14 @@ def reader(recipe: str) -> Reader:
 def fitting(recipe: str) -> Fitting:
     """Imported only now, because it brings scipy and scikit-learn."""
     return cast(Fitting, resolve_name(f"chromaloop.inference.{RECIPES[recipe].fitting}"))
+
+
+_LAWS: WeakKeyDictionary[Dataset, dict[object, Law]] = WeakKeyDictionary()
+
+
+def fitted_law(recipe: Fitting, data: Dataset, seed: int) -> Law:
+    """Once for a table, which the search for odd rows and the training both need."""
+    laws, key = _LAWS.setdefault(data, {}), (recipe.fit_law, seed)
+    if key not in laws:
+        laws[key] = recipe.fit_law(data, seed)
+    return laws[key]

@@ -24,7 +24,7 @@ from chromaloop.inference.forests import (
 from chromaloop.inference.hybrid import Hybrid, fit_hybrid
 from chromaloop.inference.novelty import Territory, Trial, Trust
 from chromaloop.inference.operators import affine
-from chromaloop.inference.recipe import Fitted, fitting
+from chromaloop.inference.recipe import Fitted, fitted_law, fitting
 from chromaloop.inference.validation import validation
 
 Progress = Callable[[str, int, int], None]  # what is under way, steps done, steps in all
@@ -110,6 +110,8 @@ def _fitter(
         return lambda rows: fit_published(parts, rows, settings, seed)
     if method == "hybrid":
         return lambda rows: fit_hybrid(parts, rows, seed)
+    if method == "law":
+        return lambda rows: fitted_law(parts, rows, seed)
     return lambda rows: getattr(parts, f"fit_{method}")(rows, seed)
 
 

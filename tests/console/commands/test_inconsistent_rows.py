@@ -6,12 +6,13 @@ import pytest
 from benchmarks.cloth_accuracy import buriram, dataset
 from benchmarks.mixture_accuracy import watercolours
 from chromaloop.console import api
-from chromaloop.console.datasets import Choices
+from chromaloop.console.datasets import Choices, read_dataset
 from chromaloop.console.models.odd_rows import Screening
 from chromaloop.console.output import quietly
 from chromaloop.console.tables import open_table
 from chromaloop.drivers.files.options import AS_FOUND
 from chromaloop.drivers.files.write import write_csv
+from chromaloop.inference.cloth.calibrated import FabricLaw
 from chromaloop.inference.inconsistent import conflicts
 from tests.console.commands.running import chromaloop
 
@@ -49,6 +50,15 @@ def test_a_mislabelled_row_is_named_and_dropped_when_asked(recipe):
         assert sum(ink.rows for ink in model.card.inks) == sum(table["ink"] != "paper") - 1
     else:
         assert model.card.rows == len(table["id"]) - 1
+
+
+def test_the_law_that_found_a_kept_row_is_not_fitted_again(monkeypatch):
+    table, odd, sizes = with_a_mislabelled_row("fabric"), [], []
+    law = FabricLaw.fit(read_dataset("fabric", table, Choices()))  # spares the folds' time
+    monkeypatch.setattr(FabricLaw, "fit", lambda data: sizes.append(len(data)) or law)
+    api.train("fabric", table, method="law", on_inconsistent=odd.extend)
+    assert odd
+    assert sizes.count(len(table["id"])) == 1
 
 
 @pytest.mark.parametrize("recipe", ["fabric", "yarn"])
