@@ -1,5 +1,7 @@
 """The `chromaloop` command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -68,6 +70,7 @@ app.add_typer(simulate, name="simulate")
 def main() -> None:
     # The matrices are small. Threads would only wait for each other on a busy machine.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # a last search for garbage would be a fifth of a quick command
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not stop an ASCII terminal
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

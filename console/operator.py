@@ -4,12 +4,15 @@ import getpass
 import json
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from chromaloop.config.loom import load_any_station
 from chromaloop.config.station import load_station
 from chromaloop.firmware_bridge import remote
-from chromaloop.firmware_bridge.press.records import Command
-from chromaloop.firmware_bridge.press.view import Reply, Request
+
+if TYPE_CHECKING:
+    from chromaloop.firmware_bridge.press.records import Command
+    from chromaloop.firmware_bridge.press.view import Reply
 
 
 def user_name() -> str:
@@ -18,10 +21,19 @@ def user_name() -> str:
     return ""
 
 
-def ask(station: Path, command: Command | None = None) -> Reply:
-    signed = command and command.model_copy(update={"by": user_name()})
-    request = Request(command=signed).model_dump_json()
-    return Reply.model_validate_json(remote.ask(load_station(station).data_dir, request))
+def send(data_dir: Path, **fields: object) -> str:
+    """A command as plain JSON, so that a hold waits for no numerics to load. With none, a look."""
+    command = fields | {"by": user_name()} if fields else None
+    request = json.dumps({"command": command}, ensure_ascii=False)
+    # A typed name may hold bytes that are no text.
+    return remote.ask(data_dir, request.encode(errors="replace").decode())
+
+
+def ask(station: Path, command: "Command | None" = None) -> "Reply":
+    from chromaloop.firmware_bridge.press.view import Reply
+
+    fields = command.model_dump(mode="json") if command else {}
+    return Reply.model_validate_json(send(load_station(station).data_dir, **fields))
 
 
 def start_job(station: Path, name: str) -> dict[str, str] | None:

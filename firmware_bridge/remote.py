@@ -14,8 +14,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from chromaloop.config.errors import InputError
 from chromaloop.drivers.errors import DeviceError
 
@@ -32,6 +30,8 @@ class NotStartedError(DeviceError):
 @contextmanager
 def claim(data_dir: Path) -> Iterator[None]:
     """Be the only station that uses this folder."""
+    from filelock import FileLock, Timeout  # not on the way of an operator's commands
+
     lock = FileLock(data_dir / "station.lock", blocking=False)
     try:
         data_dir.mkdir(parents=True, exist_ok=True)

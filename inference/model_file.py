@@ -7,14 +7,11 @@ from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, get_args
 
 import numpy as np
-import onnxruntime
-from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.config.errors import InputError
-from chromaloop.inference.inspection import inspect_graph
 
 FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 64 * 2**20
@@ -49,6 +46,8 @@ class Graph:
     """An ONNX graph in onnxruntime, on one thread."""
 
     def __init__(self, content: bytes) -> None:
+        import onnxruntime  # only now: an operator's commands name models, but run none
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4  # its errors are raised as well
@@ -118,6 +117,10 @@ def content_name(file_name: str, content: bytes) -> str:
 
 
 def _checked_metadata(content: bytes, path: Path) -> dict[str, str]:
+    from google.protobuf.message import DecodeError
+
+    from chromaloop.inference.inspection import inspect_graph
+
     if len(content) > MAX_MODEL_BYTES:
         raise InputError(
             f"{path}: is larger than the {MAX_MODEL_BYTES // 2**20} MB that a model may be. "

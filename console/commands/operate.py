@@ -1,5 +1,6 @@
 """The commands that reach a running station."""
 
+import json
 import math
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,6 +10,8 @@ import typer
 from chromaloop.console.options import StationFile
 from chromaloop.console.output import JsonFlag, show_result, tell
 from chromaloop.firmware_bridge.engagement import Mode
+
+_UNSHOWN = ("kind", "inks", "impression", "ink_lost", "adjustments")
 
 
 def status(station: StationFile, as_json: JsonFlag = False) -> None:
@@ -159,30 +162,30 @@ def _from_zero(zones: list[int] | None) -> list[int] | None:
 def _on_loom(station: Path, as_json: bool, **fields: object) -> bool:
     """Carry it out if the station is a loom's."""
     from chromaloop.config.loom import LoomStation, load_any_station
+    from chromaloop.console.operator import send
 
-    if not isinstance(load_any_station(station), LoomStation):
+    if not isinstance(settings := load_any_station(station), LoomStation):
         return False
+    reply = send(settings.data_dir, **fields)  # before the slower imports that show it
     from chromaloop.console import weaving
+    from chromaloop.firmware_bridge.loom.view import Reply
 
-    weaving.show(station, weaving.ask(station, None, **fields), as_json)
+    weaving.show(station, Reply.model_validate_json(reply), as_json)
     return True
 
 
 def _command(station: Path, as_json: bool, **fields: object) -> None:
-    from chromaloop.console.operator import ask
-    from chromaloop.firmware_bridge.press.records import Command
+    from chromaloop.config.station import load_station
+    from chromaloop.console.operator import send
 
-    reply = ask(station, Command.model_validate(fields))
-    decision = reply.decision
-    assert decision
-    result = decision.model_dump(
-        mode="json", exclude={"kind", "inks", "impression", "ink_lost", "adjustments"}
-    )
-    show_result(decision.reason, result | {"mode": reply.view.mode}, as_json)
+    reply = json.loads(send(load_station(station).data_dir, **fields))
+    decision, view = reply["decision"], reply["view"]
+    result = {name: value for name, value in decision.items() if name not in _UNSHOWN}
+    show_result(decision["reason"], result | {"mode": view["mode"]}, as_json)
     if fields["action"] != "hold":
-        for alarm in reply.view.alarms:
+        for alarm in view["alarms"]:
             tell(f"! {alarm}")
-    if decision.outcome == "refused" or (
-        fields["action"] in ("approve", "preset") and decision.outcome not in ("sent", "steady")
+    if decision["outcome"] == "refused" or (
+        fields["action"] in ("approve", "preset") and decision["outcome"] not in ("sent", "steady")
     ):
         raise typer.Exit(1)

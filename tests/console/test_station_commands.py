@@ -60,7 +60,10 @@ def test_an_operator_runs_a_job_from_the_command_line(rigs):
             assert call("reject", station).exit_code == call("scan", station).exit_code == 1
             assert call("job", station).stdout == "[bold]Job[/x]\n"
             assert call("job", station, "[bold]Job[/x]").exit_code == 0
-            assert call("hold", station).exit_code == 0
+            hold = subprocess.run([*arguments[:-2], "hold", station], capture_output=True)
+            assert hold.returncode == 0
+            assert b"pydantic" in hold.stderr
+            assert b"numpy" not in hold.stderr
         finally:
             process.send_signal(signal.SIGTERM)
     assert process.returncode == 0
