@@ -15,7 +15,7 @@ from chromaloop.config.station import Station
 from chromaloop.console.running import StopSignals
 from chromaloop.drivers.errors import DeviceError, LinkError
 from chromaloop.firmware_bridge import remote
-from chromaloop.firmware_bridge.press.job_shelf import job_files, job_folders
+from chromaloop.firmware_bridge.press.job_shelf import job_files, press_jobs
 from chromaloop.firmware_bridge.recorder import Record
 from chromaloop.firmware_bridge.supervisor import Watchdog, notify_ready
 
@@ -49,6 +49,7 @@ class Lobby(ExitStack):
         self._reason = ""
         self._offers_jobs = False
         self._chosen: Path | None = None
+        self.job_faults: Callable[[], list[str]] = list
 
     def await_press(self, look: Callable[[], _T]) -> _T:
         with ExitStack() as stack:
@@ -84,7 +85,8 @@ class Lobby(ExitStack):
             job = self._chosen or job
 
     def look(self) -> dict[str, Any]:
-        return {"waiting": {"reason": self._reason, "jobs": list(self._jobs())}}
+        reason = "\n".join([self._reason, *self.job_faults()])
+        return {"waiting": {"reason": reason, "jobs": list(self._jobs())}}
 
     def obey(self, fields: dict[str, Any]) -> Answer:
         """From another thread. Only a job can be chosen."""
@@ -109,7 +111,7 @@ class Lobby(ExitStack):
         station, folder = self._station, self._station.path.parent
         if not self._offers_jobs:
             return {}
-        return job_files(job_folders(station, folder) if isinstance(station, Station) else [folder])
+        return press_jobs(station, folder) if isinstance(station, Station) else job_files([folder])
 
     def _advice(self) -> str:
         if not self._offers_jobs:

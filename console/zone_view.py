@@ -19,6 +19,7 @@ def zone_view(view: View) -> Group:
     press = f"{view.press.state}, sheet {view.press.impression}" if view.press else "no press"
     lines = [Text(f"{view.job}: {view.mode} mode, {press.replace('_', ' ')}", "bold")]
     lines += [Text(f"! {alarm}", "bold red") for alarm in view.alarms]
+    lines += [Text(fault, "yellow") for fault in view.job_faults]
     if view.prompt:
         lines.append(Text(view.prompt))
     if view.ignored:

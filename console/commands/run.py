@@ -50,7 +50,7 @@ def run(
             else:
                 from chromaloop.firmware_bridge.press.hot_folder import watching
 
-                stack.enter_context(watching(settings, say))
+                lobby.job_faults = stack.enter_context(watching(settings, say))
                 start = partial(_start_press, stack, settings, mode, say, lobby)
             loop = lobby.await_start(start, job) if unattended else start(job)
         greeting = f"{settings.name} is running{how}. Ctrl-C stops it, and moves nothing."
@@ -92,5 +92,6 @@ def _start_press(
         learn_command=background_command(station.path),
     )
     loop = stack.enter_context(opening)
+    loop.job_faults = lobby.job_faults
     trigger_on_enter(loop)
     return loop

@@ -52,6 +52,11 @@ def prepress_files(folder: Path) -> list[Files]:
     return list(sources.values())
 
 
+def _told(text: str) -> str:
+    lines = ("".join(c if c.isprintable() else "?" for c in line) for line in text.split("\n"))
+    return "Hot folder: " + "\n".join(lines)
+
+
 class HotFolder:
     def __init__(
         self, station: Station, section: HotFolderSection, tell: Callable[[str], None]
@@ -60,6 +65,10 @@ class HotFolder:
         self._due_s: dict[str, float] = {}
         self._faults: dict[str, str] = {}  # as last told; "" is for the folder and template
         self._settings, self._done = self._read_ledger()
+
+    def faults(self) -> list[str]:
+        """Those that still stand. Any thread may ask."""
+        return [_told(text) for text in list(self._faults.values())]
 
     def poll(self, now_s: float) -> None:
         """Takes at most one source, so that each is looked at afresh before it is read."""
@@ -94,7 +103,8 @@ class HotFolder:
             jobs.mkdir(parents=True, exist_ok=True)
             for form in forms:
                 if made := make_job(self._station, template, source, form, jobs):
-                    self._say(made)
+                    self._tell(_told(made))
+            self._faults.pop(version, None)
         except InputError as error:
             self._report(version, str(error))
             return not isinstance(error.__cause__, OSError)
@@ -108,11 +118,7 @@ class HotFolder:
     def _report(self, version: str, text: str) -> None:
         if self._faults.get(version) != text:
             self._faults[version] = text
-            self._say(text)
-
-    def _say(self, text: str) -> None:
-        lines = ("".join(c if c.isprintable() else "?" for c in line) for line in text.split("\n"))
-        self._tell("Hot folder: " + "\n".join(lines))
+            self._tell(_told(text))
 
     def _forget_if_changed(self, template: dict[str, Any]) -> None:
         """Jobs are made again when something that they are made from has changed."""
@@ -137,21 +143,20 @@ class HotFolder:
 
 
 @contextmanager
-def watching(station: Station, tell: Callable[[str], None]) -> Iterator[None]:
-    """Runs the station's hot folder, if it has one. `tell` is called from another thread."""
-    stop = threading.Event()
+def watching(station: Station, tell: Callable[[str], None]) -> Iterator[Callable[[], list[str]]]:
+    """Runs any hot folder, and gives its `faults`. `tell` is called from another thread."""
+    if not station.hot_folder:
+        yield list
+        return
+    folder, stop = HotFolder(station, station.hot_folder, tell), threading.Event()
 
-    def watch(section: HotFolderSection) -> None:
-        folder = HotFolder(station, section, tell)
+    def watch() -> None:
         while not stop.wait(POLL_S):
             folder.poll(time.monotonic())
 
-    if station.hot_folder:
-        # A daemon, so that a plate half read does not delay a stop. Files are saved whole.
-        threading.Thread(
-            target=watch, args=[station.hot_folder], name="hot folder", daemon=True
-        ).start()
+    # A daemon, so that a plate half read does not delay a stop. Files are saved whole.
+    threading.Thread(target=watch, name="hot folder", daemon=True).start()
     try:
-        yield
+        yield folder.faults
     finally:
         stop.set()

@@ -13,12 +13,15 @@ from chromaloop.config.station import Station
 _MOST_JOBS = 200
 
 
-def job_folders(station: Station, folder: Path) -> list[Path]:
+def press_jobs(station: Station, folder: Path) -> dict[str, Path]:
     """`folder` is the current job's, which may be the hot folder's own."""
-    if not station.hot_folder:
-        return [folder]
-    folders = (folder, station.hot_folder.jobs, station.path.parent)
-    return list(dict.fromkeys(path.resolve() for path in folders))
+    if not (hot := station.hot_folder):
+        return job_files([folder])
+    files = job_files([path.resolve() for path in (folder, hot.jobs, station.path.parent)])
+    template = hot.template.resolve()
+    if files.get(template.name) == template:  # it has no name, so it is no job
+        del files[template.name]
+    return files
 
 
 def job_files(folders: Sequence[Path]) -> dict[str, Path]:

@@ -18,7 +18,7 @@ from chromaloop.firmware_bridge.model_store import LearntModels, keep_copy
 from chromaloop.firmware_bridge.press.control import PressControl
 from chromaloop.firmware_bridge.press.coverage import with_coverage
 from chromaloop.firmware_bridge.press.history import learnt_dry_back, past_runs
-from chromaloop.firmware_bridge.press.job_shelf import job_files, job_folders
+from chromaloop.firmware_bridge.press.job_shelf import press_jobs
 from chromaloop.firmware_bridge.press.learning.briefing import Knowledge, briefing
 from chromaloop.firmware_bridge.press.learning.lessons import read_jobs
 from chromaloop.firmware_bridge.press.learning.stock import model_name
@@ -42,19 +42,19 @@ class JobStarter:
         self, station: Station, journal: Journal, steps: Steps, folder: Path, *, trial: bool
     ) -> None:
         self._station, self._journal, self._steps = station, journal, steps
-        self._folders, self._trial = job_folders(station, folder), trial
+        self._folder, self._trial = folder, trial
         self._law, self._learnt = InkLaw(), LearntModels(station.data_dir)
         self._learns = station.presets.learn and not trial
         self._untouched: list[int] = []
 
     def names(self) -> list[str]:
-        return list(job_files(self._folders))
+        return list(press_jobs(self._station, self._folder))
 
     def find(self, name: str) -> ReadyJob:
-        files = job_files(self._folders)
+        files = press_jobs(self._station, self._folder)
         if name not in files:
             raise InputError(
-                f"There is no job {shown(name)} in {self._folders[0]}.{did_you_mean(name, files)}"
+                f"There is no job {shown(name)} in {self._folder}.{did_you_mean(name, files)}"
             )
         return self.prepare(load_job(files[name]))
 

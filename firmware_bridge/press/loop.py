@@ -50,6 +50,7 @@ class PressLoop:
         self._link, self._recorder, self._jobs = link, recorder, jobs
         self.key_step_pct = control.steps.key_pct
         self._tell = on_decision
+        self.job_faults: Callable[[], list[str]] = list
         self._feed = ScanFeed(instrument, repeats, control.setup, self._post_news, self._post_look)
         self.needs_trigger = self._feed.needs_trigger
         self._mailbox = Mailbox()
@@ -109,7 +110,9 @@ class PressLoop:
 
     def _view(self, jobs: list[str]) -> View:
         alarms = [self._recorder.fault, _OVERDUE if self._overdue else None]
-        return build_view(self._control, self._seen, self._feed, self._recent, jobs, alarms)
+        return build_view(
+            self._control, self._seen, self._feed, self._recent, jobs, self.job_faults(), alarms
+        )
 
     def _prepare(self, command: Command | None) -> Callable[[], Decision | None]:
         """Files are read and learning is awaited here, so that the loop waits for neither."""

@@ -16,6 +16,7 @@ class TrendPoint(Record):
 class View(Record):
     job: str
     jobs: list[str]
+    job_faults: list[str]  # why the hot folder made no job of a file
     mode: Mode
     alarms: list[str]
     latched: str | None  # why the keys are held until a mode is chosen

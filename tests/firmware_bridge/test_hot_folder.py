@@ -10,19 +10,18 @@ from chromaloop.config.setup import resolve
 from chromaloop.console.checkup import check_station
 from chromaloop.firmware_bridge.press import hot_folder
 from chromaloop.firmware_bridge.press.coverage import with_coverage
-from chromaloop.firmware_bridge.press.job_shelf import job_files, job_folders
+from chromaloop.firmware_bridge.press.job_shelf import press_jobs
 from tests.drivers.files.prepress.making import jdf, plate
 from tests.firmware_bridge.rig import wait_for
 from tests.firmware_bridge.test_coverage import FORM, RAMP, write_station
 
-SECTION = "[hot_folder]\npath = 'in'\ntemplate = 'setup/template.toml'"
+SECTION = "[hot_folder]\npath = 'in'\ntemplate = 'template.toml'"
 
 
 class Shop:
     def __init__(self, folder, **press):
-        self.inbox, self.template = folder / "in", folder / "setup" / "template.toml"
+        self.inbox, self.template = folder / "in", folder / "template.toml"
         self.inbox.mkdir()
-        self.template.parent.mkdir()
         self.template.write_text("aim = 'FOGRA51'\npaper = 'Gloss'")
         self.station, self.told, self.clock = (
             write_station(folder, SECTION, **press),
@@ -44,7 +43,7 @@ class Shop:
 
     @property
     def jobs(self):
-        return job_files(job_folders(self.station, self.inbox))
+        return press_jobs(self.station, self.inbox)
 
     def coverage(self, name):
         setup = resolve(self.station, with_coverage(self.station, load_job(self.jobs[name])))
@@ -103,6 +102,10 @@ def test_a_bad_file_is_reported_once_and_stops_no_other(shop):
     shop.drop(FORM)
     assert list(shop.jobs) == ["job, A, front"]
     assert sum("bad.ppf" in text and "cut short" in text for text in shop.told) == 1
+    assert shop.watch.faults() == [text for text in shop.told if "bad.ppf" in text]
+    (shop.inbox / "bad.ppf").unlink()
+    shop.wait()
+    assert not shop.watch.faults()
 
 
 def test_a_folder_that_cannot_be_written_is_tried_again(shop):
@@ -111,6 +114,7 @@ def test_a_folder_that_cannot_be_written_is_tried_again(shop):
     assert len(shop.told) == 1
     shop.station.hot_folder.jobs.unlink()
     shop.wait()
+    assert not shop.watch.faults()
     assert list(shop.jobs) == ["job, A, front"]
 
 

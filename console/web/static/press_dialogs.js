@@ -73,11 +73,12 @@ export function zoneDialog(current, first, send) {
   return liveDialog(`Ink ${current().name}`, current, draw);
 }
 
-function chooseJob({ job: running, jobs }, send) {
+function chooseJob({ job: running, jobs, job_faults: faults }, send) {
   const start = (job) => () =>
     confirmThen(`Leave ${running} and start ${job}?`, () => send({ action: "job", job }), "Start job");
   openDialog(
     "Choose a job",
+    faults.map((fault) => el("p", { class: "note" }, fault)),
     jobs.map((job) => button(job, start(job), { class: "option" })),
     !jobs.length && el("p", {}, "No job was found. Put job files beside the one that is running."),
   );
@@ -120,13 +121,14 @@ function dryBack(suggested, send) {
 /** `current` gives the view at the time of the tap. */
 export function jobTools(node, current, send) {
   const { ok_sheet: marked, awaited_dry: awaited, can_preset: canPreset, can_scan: canScan, can_calibrate: canCalibrate } = current();
+  const faulty = current().job_faults.length > 0;
   const scanned = () => current().last_scan?.impression ?? null;
   const preset = () =>
     confirmThen("Set all keys and sweeps for this job's form?", () => send({ action: "preset" }), "Preset");
   const question = "Calibrate the instrument? Have its white reference ready.";
   const calibrate = () => confirmThen(question, () => send({ action: "calibrate" }), "Calibrate");
-  render(node, [marked, awaited, canPreset, canScan, canCalibrate], () => [
-    button("Job…", () => chooseJob(current(), send)),
+  render(node, [faulty, marked, awaited, canPreset, canScan, canCalibrate], () => [
+    button(faulty ? "▲ Job…" : "Job…", () => chooseJob(current(), send)),
     button("Preset…", preset, { disabled: !canPreset }),
     button("Scan", () => send({ action: "scan" }), { disabled: !canScan }),
     button("Calibrate…", calibrate, { disabled: !canCalibrate }),
