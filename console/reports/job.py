@@ -107,6 +107,6 @@ def changes_section(changes: Sequence[Change], *notes: str) -> Section:
     caption = "Operators' commands and the station's notes"
     if len(shown) < len(changes):
         caption += f": the last {len(shown)} of {len(changes):,} in report-changes.csv"
-    rows = [(when(each.at).replace(" ", "\N{NO-BREAK SPACE}"), *each[1:]) for each in shown]
+    rows = [(Cell(when(each.at), unbroken=True), *each[1:]) for each in shown]
     grid = Grid(caption, ("Time, UTC", "Who", "What", "Result"), rows, text_columns=4)
     return Section("Who changed what", [*notes, grid])

@@ -14,6 +14,7 @@ _MOST_DECIMALS = 8
 class Cell:
     text: str
     strong: bool = False
+    unbroken: bool = False
 
     def __str__(self) -> str:
         return self.text

@@ -59,6 +59,7 @@ def test_figures_agree_with_the_printed_sheet(rigs):
 
     assert (figures["ok_sheet"], figures["ignored_scans"]) == (marked, 1)
     assert figures["sheets_to_colour"] == first.impression - began
+    assert '<td class="text unbroken">20' in page  # a time, in "Who changed what"
     cyan = next(each for each in figures["deviation"] if each["ink"] == "C")
     true_lab = spectra_to_lab(patch(("C", 100))).mean(axis=0)
     assert cyan["de76"] == pytest.approx(np.linalg.norm(true_lab - AIM["C"]), abs=0.05)
