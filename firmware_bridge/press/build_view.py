@@ -34,6 +34,7 @@ def build_view(
     feed: ScanFeed,
     recent: RecentScans,
     jobs: list[str],
+    job_faults: list[str],
     loop_alarms: list[str | None],
 ) -> View:
     proposal, latched = control.proposal, control.engagement.latched
@@ -46,6 +47,7 @@ def build_view(
     return View(
         job=control.setup.job_name,
         jobs=jobs,
+        job_faults=job_faults,
         mode=control.engagement.mode,
         alarms=[alarm for alarm in alarms if alarm],
         latched=latched,
