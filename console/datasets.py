@@ -8,6 +8,7 @@ from chromaloop.colorimetry.conditions import (
     Conditions,
     DensityBase,
     DensityStatus,
+    Geometry,
     Illuminant,
     MCondition,
 )
@@ -50,6 +51,7 @@ class Choices:
     density_base: DensityBase | None = None
     condition: MCondition | None = None
     backing: Backing | None = None
+    geometry: Geometry | None = None
     scale: Scale | None = None
     decimal: DecimalMark | None = None
     sheet: str | None = None
@@ -65,6 +67,7 @@ class Choices:
             "density_base": self.density_base,
             "condition": self.condition,
             "backing": self.backing,
+            "geometry": self.geometry,
         }
         return {key: value for key, value in asked.items() if value}
 

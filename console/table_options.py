@@ -9,6 +9,7 @@ from chromaloop.colorimetry.conditions import (
     Backing,
     DensityBase,
     DensityStatus,
+    Geometry,
     Illuminant,
     MCondition,
 )
@@ -86,6 +87,9 @@ DensityBaseOption = Annotated[
 ]
 BackingOption = Annotated[
     Backing | None, _measured("--backing", "What lay under the sample.", "white")
+]
+GeometryOption = Annotated[
+    Geometry | None, _measured("--geometry", "A sphere with the gloss is di:8.", "45:0")
 ]
 SeedOption = Annotated[
     int, typer.Option("--seed", min=0, max=2**32 - 1, help="The same seed gives the same result.")

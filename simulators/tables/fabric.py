@@ -26,7 +26,7 @@ _NOISE_LAB = 0.05
 
 
 def table(seed: int, rows: int | None = None) -> dict[str, NDArray[Any]]:
-    """Under D65/10. Fewer rows are a sample of the design; more rows bring more yarns."""
+    """Under D65/10 and di:8. Fewer rows are a sample of the design; more bring more yarns."""
     rng = np.random.default_rng(seed)
     rows = _YARNS * len(_SETTINGS) if rows is None else rows
     count = max(_YARNS, math.ceil(rows / len(_SETTINGS)))
@@ -47,6 +47,7 @@ def table(seed: int, rows: int | None = None) -> dict[str, NDArray[Any]]:
         "reed": reed,
         "picks": picks,
         **dict(zip("Lab", _measured(cloths, rng).T, strict=True)),
+        "geometry": np.full(rows, "di:8"),
     }
 
 

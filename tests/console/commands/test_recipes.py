@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 from chromaloop.colorimetry.difference import ciede2000
 from chromaloop.config.errors import InputError
+from chromaloop.config.loom import ClothMeasurement
 from chromaloop.console import api
 from chromaloop.console.datasets import Choices, read_dataset
 from chromaloop.console.models.targets import spans
@@ -125,6 +126,16 @@ def test_declared_conditions_outrank_the_recipes_and_bind_the_model(trained):
         read_dataset("fabric", table, Choices(illuminant="D65"))
     with pytest.raises(InputError, match="illuminant D50, but the model is for D65"):
         api.predict(trained("fabric")[1], table)
+
+
+def test_a_cloth_model_can_suit_a_default_loom_station(trained, tmp_path):
+    at_the_loom = ClothMeasurement().conditions
+    assert api.load(trained("fabric")[1]).card.conditions == at_the_loom
+    table, model = api.simulate_table("fabric", 40), tmp_path / "cloth.onnx"
+    del table["geometry"]
+    write_csv(path := tmp_path / "cloths.csv", table)
+    chromaloop("train", "fabric", path, "--out", model, "--method", "law", "--geometry", "di:8")
+    assert api.load(model).card.conditions == at_the_loom
 
 
 def test_a_list_is_separated_by_commas_or_repeated():
