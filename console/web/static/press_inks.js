@@ -89,7 +89,7 @@ function facts({ name, report }) {
       el("b", { class: "name grow" }, name),
       el("b", { class: `state ${report && !report.in_colour ? "warn" : ""}` }, state),
     ),
-    fact(report?.nudge ? `Target (${signed(report.nudge)})` : "Target D", figure(report?.target_density, 2)),
+    fact(report?.nudge ? `Target ${signed(report.nudge)}` : "Target D", figure(report?.target_density, 2)),
     fact("ΔE now", figure(report?.de_now, 1)),
     fact("ΔE at best", figure(report?.de_left, 1)),
   ];
@@ -103,17 +103,22 @@ export function inkRow(ink, open) {
       () => open.zone(unit, zone.index),
       { class: "zone", "aria-label": `${name} zone ${zone.index + 1}` },
     );
-  const proposed = sweep.proposedPct === null ? "" : ` → ${figure(sweep.proposedPct, 0)}`;
-  const reach = [
-    report && `±${figure(report.tolerance * TOLERANCES_EACH_WAY, 2)} D`,
-    sweep.nowPct !== null && `sweep ${figure(sweep.nowPct, 0)}${proposed}${sweep.locked ? " L" : ""}`,
-  ].filter(Boolean).join(" · ");
+  const proposed = sweep.proposedPct === null ? "" : `→${figure(sweep.proposedPct, 0)}`;
+  const caption = [
+    report && el("span", { class: "reach quiet" }, `±${figure(report.tolerance * TOLERANCES_EACH_WAY, 2)} D`),
+    sweep.nowPct !== null &&
+      el(
+        "span",
+        { class: `sweep ${proposed && "next"}` },
+        `Sweep ${figure(sweep.nowPct, 0)}${proposed}${sweep.locked ? " L" : ""}`,
+      ),
+  ];
   return el(
     "section",
     { class: "ink panel", "aria-label": `Ink ${name}` },
     button(facts(ink), () => open.ink(unit), { class: "facts" }),
     columns("zones", zones.length, zones.map(zoneCell)),
-    el("div", { class: "history" }, trend(ink), el("span", { class: "quiet" }, reach)),
+    el("div", { class: "history" }, trend(ink), el("div", { class: "caption" }, caption)),
     report?.notes.map((note) => el("p", { class: "note" }, `! ${note}`)),
   );
 }
