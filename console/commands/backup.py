@@ -15,13 +15,15 @@ def backup(
     as_json: JsonFlag = False,
 ) -> None:
     """Save the journal, the models and the station file. The station may be running."""
+    from rich.filesize import decimal
+
     from chromaloop.config.loom import load_any_station
     from chromaloop.firmware_bridge.backup import back_up
 
     made = back_up(load_any_station(station), out)
     text = (
         f"{out}: {made.entries} journal entries, {len(made.files)} files, "
-        f"{made.size_bytes / 1e6:.1f} MB, read back and checked.\n"
+        f"{decimal(made.size_bytes)}, read back and checked.\n"
         "To restore it, unpack it into an empty folder."
     )
     show_result(text, {"out": str(out), **made._asdict()}, as_json)

@@ -19,9 +19,8 @@ def replay(station: StationFile, as_json: JsonFlag = False) -> None:
     settings = load_any_station(station)
     result = (replay_loom if isinstance(settings, LoomStation) else replay_press)(settings.data_dir)
     count, shown = len(result.differences), result.differences[:_MOST_SHOWN]
-    lines = [
-        f"Replayed {result.decisions} decisions of {result.runs} runs: {count or 'none'} differ."
-    ]
+    runs = "1 run" if result.runs == 1 else f"{result.runs} runs"
+    lines = [f"Replayed {result.decisions} decisions of {runs}: {count or 'none'} differ."]
     lines += [
         f"Entry {each.entry}, {each.at}\n  stored    {each.stored}\n  replayed  {each.replayed}"
         for each in shown
