@@ -7,6 +7,7 @@ from typing import cast
 
 import ndonnx as ndx
 import numpy as np
+from spox._future import ValuePropBackend, value_prop_backend
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.errors import InputError
@@ -172,6 +173,8 @@ def _ranges(values: Floats) -> tuple[tuple[float, float], ...]:
     return tuple(zip(values.min(axis=0).tolist(), values.max(axis=0).tolist(), strict=True))
 
 
+# Else each traced constant starts and ends an onnxruntime session, with a pool of threads.
+@value_prop_backend(ValuePropBackend.REFERENCE)
 def _export(card: ModelCard, fitted: Fitted, trust: Trust) -> bytes:
     inputs = ndx.argument(shape=("rows", len(card.input_columns)), dtype=ndx.float64)
     distances = trust.territory.distances(inputs)

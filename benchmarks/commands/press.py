@@ -50,7 +50,7 @@ def measure(folder: Path, scale: int) -> Rows:
         yield from _long_journal(folder, console, scale)
     if LearntModels(folder / "data").versions():
         yield (
-            f"rollback, of what {_JOBS * scale} jobs taught",
+            "rollback",
             command(folder, "rollback station.toml"),
         )
 

@@ -69,13 +69,13 @@ def models(folder: Path, scale: int) -> Rows:
 
 
 def python(folder: Path, scale: int) -> Rows:
+    """In this process, so a first call pays for whatever is not yet imported."""
     importing = sys.executable, "-c", "import chromaloop.console.api"
     yield "import api", process(folder, *importing)
     rows, model = _TRAINED["fabric"], folder / "m.onnx"
     table, many = (api.simulate_table("fabric", n * scale, SEED) for n in (rows, _PREDICTED))
     write_stock(stock := folder / "yarns.csv", _YARNS * scale)
     write_csv(folder / "many.csv", many)
-    print("The first call of each function includes its imports.", file=sys.stderr)
     yield "api.simulate_table", call(api.simulate_table, "fabric", _PREDICTED * scale, SEED)
     yield "api.train", call(api.train, "fabric", table, model)
     yield "api.load", call(api.load, model)
