@@ -109,8 +109,8 @@ def _plain_forest(folder: Path, scale: int) -> Rows:
     for name, rows in (("plain.csv", _TRAINED["fabric"]), ("many.csv", _PREDICTED)):
         table = api.simulate_table("fabric", rows * scale, SEED)
         table["weave"] = np.unique(table["weave"], return_inverse=True)[1]
-        del table["id"]
-        np.savetxt(folder / name, np.column_stack(list(table.values())), "%g", ",")
+        columns = [cells for cells in table.values() if cells.dtype.kind != "U"]
+        np.savetxt(folder / name, np.column_stack(columns), "%g", ",")
     peer = sys.executable, "-c", _PLAIN_FOREST
     yield "  scikit-learn, train fabric", process(folder, *peer)
     yield "  scikit-learn, train and predict fabric", process(folder, *peer, "many.csv")
