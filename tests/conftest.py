@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-# Workers share the cores, and threads within each would only fight over them.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import onnxruntime before chromaloop
+# Workers share the cores, and threads within each would only fight over them.
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(name, "1")
 
