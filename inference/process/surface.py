@@ -4,16 +4,12 @@ Both are terms of one Gaussian process. The runs themselves decide how far each 
 a table with fewer runs than a quadratic has coefficients still gives a sober surface.
 """
 
-import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF, ConstantKernel, DotProduct, WhiteKernel
 
 from chromaloop.colorimetry.arrays import Array, namespace
 from chromaloop.colorimetry.readings import Floats
@@ -23,6 +19,7 @@ MAX_CENTRES = 200  # the rows that choose the shrinkage and carry the surface; a
 
 _PRIOR_SD = 2.0  # of the logarithm of each variance and length, about its first guess
 _LEAST_VARIANCE = 1e-7
+_LOG_BOUNDS = (np.log(1e-5), np.log(1e5))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,19 +48,8 @@ class Surface:
 
 def fit_surface(settings: Floats, values: Floats, seed: int) -> Surface:
     chosen = np.sort(np.random.default_rng(seed).permutation(len(values))[:MAX_CENTRES])
-    centres, count = settings[chosen], settings.shape[1]
-    plane = DotProduct(0.0, "fixed")
-    kernel = (
-        ConstantKernel(1.0, "fixed")
-        + ConstantKernel(0.5 / count) * plane
-        + ConstantKernel(0.1 / count**2) * plane**2
-        + ConstantKernel(0.3) * RBF(np.full(count, 1.5 * np.sqrt(count)))
-        + WhiteKernel(0.02)
-    )
-    process = GaussianProcessRegressor(kernel, optimizer=_most_probable)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # if noise is nil
-        process.fit(centres, values[chosen])
-    slope, curvature, departure, *lengths, noise = np.exp(process.kernel_.theta).tolist()
+    centres = settings[chosen]
+    slope, curvature, departure, *lengths, noise = _most_probable(centres, values[chosen])
     shape = (centres, slope, curvature, departure, np.array(lengths))
     unweighted = Surface(*shape, np.empty(0))
 
@@ -75,15 +61,31 @@ def fit_surface(settings: Floats, values: Floats, seed: int) -> Surface:
     return Surface(*shape, whitening @ ridge[:, None])
 
 
-def _most_probable(
-    misfit: Callable[[Floats], tuple[float, Floats]], guess: Floats, bounds: Any
-) -> tuple[Floats, float]:
-    """On twenty runs the likelihood alone would chase noise, so the guess serves as a prior."""
+def _most_probable(settings: Floats, values: Floats) -> list[float]:
+    """The variances of slope, curvature and departure, the lengths, and the noise's variance.
 
-    def with_prior(theta: Floats) -> tuple[float, Floats]:
-        cost, gradient = misfit(theta)
-        away = (theta - guess) / _PRIOR_SD
-        return cost + float(away @ away) / 2, gradient + away / _PRIOR_SD
+    On twenty runs the likelihood alone would chase noise, so the first guess serves as a prior.
+    scikit-learn's kernels would spend ten times as long on their own bookkeeping.
+    """
+    count, identity = settings.shape[1], np.eye(len(values))
+    guess = np.log([0.5 / count, 0.1 / count**2, 0.3, *[1.5 * np.sqrt(count)] * count, 0.02])
+    products, gaps = settings @ settings.T, np.square(settings[:, None] - settings)
 
-    found = minimize(with_prior, guess, jac=True, bounds=bounds, tol=1e-4)
-    return found.x, float(found.fun)
+    def cost_and_gradient(logs: Floats) -> tuple[float, Floats]:
+        slope, curvature, departure, *lengths, noise = np.exp(logs)
+        reach = np.power(lengths, -2)
+        smooth = departure * np.exp(-gaps @ reach / 2)
+        terms = slope * products, curvature * products**2, smooth, noise * identity
+        factor = cho_factor(sum(terms, np.ones_like(identity)))
+        inverse = cho_solve(factor, identity)
+        weights, away = inverse @ values, (logs - guess) / _PRIOR_SD
+        cost = (values @ weights + away @ away) / 2 + np.log(factor[0].diagonal()).sum()
+        # Rasmussen and Williams, Gaussian Processes for Machine Learning, equation 5.9.
+        by_covariance = (inverse - np.outer(weights, weights)) / 2
+        *by_variances, by_noise = (np.vdot(by_covariance, term) for term in terms)
+        by_lengths = np.tensordot(by_covariance * smooth, gaps) * reach
+        return cost, np.array([*by_variances, *by_lengths, by_noise]) + away / _PRIOR_SD
+
+    bounds = [_LOG_BOUNDS] * len(guess)
+    found = minimize(cost_and_gradient, guess, jac=True, bounds=bounds, tol=1e-4)
+    return list(np.exp(found.x).tolist())

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 from chromaloop.config.errors import InputError
 from chromaloop.inference.dataset import ArrayColumns, TableOptions
@@ -14,7 +15,7 @@ from chromaloop.inference.model_file import Graph
 from chromaloop.inference.process.fitting import fit_law, fit_mlp
 from chromaloop.inference.process.matching import match_settings
 from chromaloop.inference.process.network import ACTIVATIONS, Shape, fit_network, node_counts
-from chromaloop.inference.process.surface import MAX_CENTRES
+from chromaloop.inference.process.surface import MAX_CENTRES, _most_probable
 from chromaloop.inference.process.table import read_training
 from chromaloop.inference.runtime import Model
 from chromaloop.inference.training import train
@@ -116,3 +117,24 @@ def test_a_target_out_of_reach_is_said_to_be(model, upf, limits):
 def test_a_table_that_cannot_be_learnt_is_refused(rows, names, message):
     with pytest.raises(InputError, match=message):
         dataset(table(0, rows), **names)
+
+
+def test_the_surface_is_the_most_probable_by_scikit_learns_likelihood():
+    rng = np.random.default_rng(0)
+    runs = rng.normal(size=(40, 2))
+    values = np.sin(2 * runs[:, 0]) + runs[:, 1] ** 2 / 3 + rng.normal(0, 0.1, 40)
+    plane = kernels.DotProduct(0.0, "fixed")
+    kernel = (
+        kernels.ConstantKernel(1.0, "fixed")
+        + 0.25 * plane
+        + 0.025 * plane**2
+        + 0.3 * kernels.RBF(np.full(2, 1.5 * 2**0.5))
+        + kernels.WhiteKernel(0.02)
+    )
+    process = GaussianProcessRegressor(kernel, optimizer=None).fit(runs, values)
+
+    def steepness(logs):
+        gradient = process.log_marginal_likelihood(logs, eval_gradient=True)[1]
+        return np.abs(gradient - (logs - kernel.theta) / 4).max()
+
+    assert steepness(np.log(_most_probable(runs, values))) < 0.05 < 10 < steepness(kernel.theta)
