@@ -1,17 +1,21 @@
 """A scikit-learn regression forest as one ONNX operator that takes the very same branches."""
 
+from collections.abc import Sequence
+
 import ndonnx as ndx
 import numpy as np
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
 from spox.opset.ai.onnx.ml.v3 import tree_ensemble_regressor
 
 from chromaloop.colorimetry.readings import Floats
 
+Forest = Sequence[DecisionTreeRegressor]  # as scikit-learn's own forests are
 
-def trace_forest(forest: RandomForestRegressor, features: ndx.Array) -> ndx.Array:
+
+def trace_forest(forest: Forest, features: ndx.Array) -> ndx.Array:
     """From features (rows, inputs) to float64 (rows, outputs). NaN passes for a number."""
-    trees = [estimator.tree_ for estimator in forest.estimators_]
-    outputs = forest.n_outputs_
+    trees = [estimator.tree_ for estimator in forest]
+    outputs = trees[0].n_outputs
 
     def of_nodes(attribute: str) -> Floats:
         return np.concatenate([getattr(tree, attribute) for tree in trees])

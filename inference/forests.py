@@ -7,15 +7,18 @@ from typing import Any
 
 import ndonnx as ndx
 import numpy as np
+from sklearn import config_context
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import ParameterGrid
+from sklearn.tree import ExtraTreeRegressor
+from sklearn.utils import check_array
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.inference.card import ForestSize
 from chromaloop.inference.dataset import Dataset
 from chromaloop.inference.export import build_graph
 from chromaloop.inference.folds import enough, random_folds
-from chromaloop.inference.forest_export import trace_forest
+from chromaloop.inference.forest_export import Forest, trace_forest
 from chromaloop.inference.model_file import MAX_MODEL_BYTES, Graph
 from chromaloop.inference.recipe import Fitting
 
@@ -41,7 +44,7 @@ class PublishedForest:
 def fit_published(recipe: Fitting, data: Dataset, settings: Settings, seed: int) -> PublishedForest:
     forest = RandomForestRegressor(random_state=seed, **settings)
     features = _as_exported(recipe.published_features, data.inputs)
-    grow(forest, features, data.outputs, data.error_scale())
+    grow(forest.fit, features, data.outputs, data.error_scale())
     return PublishedForest(recipe.published_features, forest)
 
 
@@ -72,41 +75,52 @@ def within_file_limit(settings: Settings, data: Dataset) -> Settings:
     return settings | {"max_leaf_nodes": most} if len(data) > most else settings
 
 
+def extra_trees(count: int, leaf_rows: int, seed: int, features: Floats, targets: Floats) -> Forest:
+    """The trees of an ExtraTreesRegressor, which on a short table spends longer on checks."""
+    single = check_array(features, dtype=np.float32)
+    seeds = np.random.RandomState(seed).randint(np.iinfo(np.int32).max, size=count)
+    trees = (ExtraTreeRegressor(min_samples_leaf=leaf_rows, random_state=each) for each in seeds)
+    with config_context(skip_parameter_validation=True):
+        return [tree.fit(single, targets, check_input=False) for tree in trees]
+
+
 def grow(
-    forest: RandomForestRegressor,
+    fit: Callable[[Floats, Floats], Forest],
     features: Floats,
     targets: Floats,
     scale: Floats,
     shrinkage: float = 1.0,
-) -> RandomForestRegressor:
+) -> Forest:
     """Fits in units of `scale`, so that no output outweighs another, but answers in the targets'.
 
     ONNX adds leaves up in float32. Rounding them to one binary grid makes that sum exact.
     """
     scaled = targets / scale
-    forest.fit(features, scaled if scaled.shape[1] > 1 else scaled[:, 0])
+    forest = fit(features, scaled if scaled.shape[1] > 1 else scaled[:, 0])
     largest = np.abs(targets).max(axis=0)
-    step = np.ldexp(float(forest.n_estimators), np.frexp(largest)[1] - 23)
-    for each in forest.estimators_:
+    step = np.ldexp(float(len(forest)), np.frexp(largest)[1] - 23)
+    for each in forest:
         values = each.tree_.value[:, :, 0]
         values[:] = np.round(values * scale * shrinkage / step) * step
     return forest
 
 
-def predict_forest(forest: RandomForestRegressor, features: Floats) -> Floats:
-    return np.reshape(forest.predict(features), (len(features), -1))
+def predict_forest(forest: Forest, features: Floats) -> Floats:
+    single = check_array(features, dtype=np.float32)
+    total = sum(each.tree_.predict(single) for each in forest)
+    return np.reshape(total / len(forest), (len(features), -1))
 
 
-def first_trees(forest: RandomForestRegressor, features: Floats, counts: list[int]) -> Floats:
+def first_trees(forest: Forest, features: Floats, counts: list[int]) -> Floats:
     """(counts, rows, outputs): what the forest would say with only so many trees."""
     single = np.ascontiguousarray(features, np.float32)
-    sums = np.cumsum([each.tree_.predict(single) for each in forest.estimators_], axis=0)
+    sums = np.cumsum([each.tree_.predict(single) for each in forest], axis=0)
     return np.array([sums[count - 1].reshape(len(single), -1) / count for count in counts])
 
 
-def forest_size(forest: RandomForestRegressor) -> ForestSize:
-    leaves = sum(each.get_n_leaves() for each in forest.estimators_)
-    return ForestSize(trees=len(forest.estimators_), leaves=leaves)
+def forest_size(forest: Forest) -> ForestSize:
+    leaves = sum(each.get_n_leaves() for each in forest)
+    return ForestSize(trees=len(forest), leaves=leaves)
 
 
 def _as_exported(features: Callable[[Any], Any], inputs: Floats) -> Floats:

@@ -4,17 +4,17 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import ndonnx as ndx
 import numpy as np
-from sklearn.ensemble import ExtraTreesRegressor
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.inference.dataset import ALWAYS_SEEN, Dataset, Ints
 from chromaloop.inference.folds import FOLDS, enough, group_folds, random_folds
-from chromaloop.inference.forest_export import trace_forest
-from chromaloop.inference.forests import first_trees, grow, predict_forest
+from chromaloop.inference.forest_export import Forest, trace_forest
+from chromaloop.inference.forests import extra_trees, first_trees, grow, predict_forest
 from chromaloop.inference.recipe import Fitted, Fitting, Law, fitted_law
 
 TOLERANCE = 0.01  # of the best error: what a smaller forest may give away
@@ -41,7 +41,7 @@ NO_FOREST = Shape(0, 1, 0.0)
 @dataclass(frozen=True, eq=False)
 class Hybrid:
     law: Law
-    forest: ExtraTreesRegressor
+    forest: Forest
 
     def predict(self, inputs: Floats) -> Floats:
         by_law = self.law.predict(inputs)
@@ -120,8 +120,8 @@ def _trials(data: Dataset, seed: int) -> Iterator[tuple[Ints, Ints, Floats]]:
         yield np.setdiff1d(seen, familiar), np.concatenate([new, familiar]), np.concatenate(weights)
 
 
-def _forest_on_misses(law: Law, data: Dataset, shape: Shape, seed: int) -> ExtraTreesRegressor:
+def _forest_on_misses(law: Law, data: Dataset, shape: Shape, seed: int) -> Forest:
     by_law = law.predict(data.inputs)
-    forest = ExtraTreesRegressor(shape.trees, min_samples_leaf=shape.leaf_rows, random_state=seed)
+    fit = partial(extra_trees, shape.trees, shape.leaf_rows, seed)
     features = law.features(data.inputs, by_law)
-    return grow(forest, features, data.outputs - by_law, data.error_scale(), shape.shrinkage)
+    return grow(fit, features, data.outputs - by_law, data.error_scale(), shape.shrinkage)

@@ -36,7 +36,7 @@ def export_model(card: InkCard, fitted: Sequence[FittedInk], viewing: Viewing) -
 
     def forests(features: ndx.Array) -> ndx.Array:
         """Each row's answer from its own ink's forest."""
-        first, *others = (trace_forest(each.forest, features) for each in fitted)
+        first, *others = (trace_forest(each.forest, features) for each in fitted if each.forest)
         for index, answer in enumerate(others, start=1):
             first = ndx.where(ink[:, None] == index, answer, first)
         return first

@@ -1,10 +1,11 @@
 import ndonnx as ndx
 import numpy as np
 import pytest
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 
 from chromaloop.inference.export import build_graph
 from chromaloop.inference.forest_export import trace_forest
+from chromaloop.inference.forests import extra_trees, predict_forest
 from chromaloop.inference.model_file import Graph
 
 
@@ -23,3 +24,10 @@ def test_rows_on_and_beside_thresholds_take_the_same_branches(outputs):
     graph = build_graph({"x": argument}, {"y": trace_forest(forest, argument)})
     exported = Graph(graph.SerializeToString()).run({"x": rows})["y"]
     np.testing.assert_allclose(exported.squeeze(), forest.predict(rows), rtol=0, atol=1e-4)
+
+
+def test_extra_trees_are_those_of_scikit_learns_forest():
+    features, targets, rows = np.random.default_rng(0).random((3, 200, 3))
+    stock = ExtraTreesRegressor(8, min_samples_leaf=4, random_state=5).fit(features, targets)
+    found = predict_forest(extra_trees(8, 4, 5, features, targets), rows)
+    np.testing.assert_allclose(found, stock.predict(rows))

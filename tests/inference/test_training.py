@@ -69,7 +69,7 @@ def test_stock_onnxruntime_agrees_even_on_thresholds(trained, method):
     fitted, rng = trained[method].fitted, np.random.default_rng(0)
     rows = rng.random((3000, 3))
     for column in range(3) if method != "law" else ():
-        trees = [each.tree_ for each in fitted.forest.estimators_]
+        trees = [each.tree_ for each in fitted.forest]
         on = np.concatenate([tree.threshold[tree.feature == column] for tree in trees])
         beside = [np.nextafter(on.astype(np.float32), np.float32(way)) for way in (-1, 2)]
         rows[:, column] = rng.choice(np.concatenate([on, *beside]), len(rows))
