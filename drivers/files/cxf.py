@@ -19,7 +19,7 @@ from chromaloop.drivers.files.samples import (
     tabulate,
 )
 from chromaloop.drivers.files.table import Table
-from chromaloop.drivers.files.xml_tree import line_of, parse_xml, text_of
+from chromaloop.drivers.files.xml_tree import garbage_left_alone, line_of, parse_xml, text_of
 
 __all__ = ["parse_cxf", "write_cxf"]
 
@@ -39,6 +39,7 @@ _USUAL = (
 )
 
 
+@garbage_left_alone()
 def parse_cxf(source: str, content: bytes, condition: str | None = None) -> Table:
     """`condition`, such as "M1", is needed if the file holds several."""
     root = parse_xml(source, content)
