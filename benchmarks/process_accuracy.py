@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
-from chromaloop.console.datasets import Choices, read_dataset
+from chromaloop.console.models.datasets import Choices, read_dataset
 from chromaloop.inference.dataset import Dataset
 from chromaloop.inference.folds import group_folds
 from chromaloop.inference.training import fit

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from chromaloop.config.saving import replacing
-from chromaloop.console.datasets import Choices
+from chromaloop.console.models.datasets import Choices
 from chromaloop.console.models.prediction import Arrays, Tally, predicted_parts, write_parts
 from chromaloop.console.output import Progress, quietly
 from chromaloop.console.table_options import refuse_to_overwrite

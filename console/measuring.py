@@ -5,12 +5,12 @@ from itertools import count
 
 from chromaloop.colorimetry.readings import Readings
 from chromaloop.config.errors import InputError
+from chromaloop.console.bench import Bench
 from chromaloop.console.keyboard import Keyboard
 from chromaloop.console.sample_plan import SamplePlan, name_problem, text_problem
+from chromaloop.console.sample_table import Sample, SampleTable
 from chromaloop.drivers.files.growing_csv import NotSavedError
 from chromaloop.drivers.files.names import tidy
-from chromaloop.firmware_bridge.bench import Bench
-from chromaloop.firmware_bridge.sample_table import Sample, SampleTable
 
 _SKIP, _UNKNOWN = "s", "-"
 

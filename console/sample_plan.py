@@ -8,11 +8,11 @@ from pathlib import Path
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.schema import MAX_NAME_LENGTH
+from chromaloop.console.sample_table import SampleTable, is_further
 from chromaloop.drivers.files.delimited import parse_delimited
 from chromaloop.drivers.files.names import normalise, tidy
 from chromaloop.drivers.files.read import read_table
 from chromaloop.drivers.files.table import Table
-from chromaloop.firmware_bridge.sample_table import SampleTable, is_further
 
 _NAME_COLUMNS = ("id", "sample_name", "name", "sample")
 

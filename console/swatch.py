@@ -9,7 +9,7 @@ from rich.text import Text
 
 from chromaloop.colorimetry.cielab import lab_to_srgb
 from chromaloop.colorimetry.conditions import Illuminant, Observer
-from chromaloop.firmware_bridge.sample_table import Sample
+from chromaloop.console.sample_table import Sample
 
 
 def show_sample(sample: Sample) -> None:

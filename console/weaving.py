@@ -11,6 +11,7 @@ from rich.console import Console
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomStation, load_loom_station
 from chromaloop.config.saving import save_bytes
+from chromaloop.console.bench import Operator, open_bench
 from chromaloop.console.cloth_picture import cloth_png
 from chromaloop.console.keyboard import Keyboard
 from chromaloop.console.loom_view import decision_view, lab_by_colour, loom_view
@@ -18,7 +19,6 @@ from chromaloop.console.operator import user_name
 from chromaloop.console.table_options import refuse_to_overwrite
 from chromaloop.drivers.files.wif import read_wif, write_wif
 from chromaloop.firmware_bridge import remote
-from chromaloop.firmware_bridge.bench import Operator, open_bench
 from chromaloop.firmware_bridge.loom.cloth import seen_under
 from chromaloop.firmware_bridge.loom.records import Command
 from chromaloop.firmware_bridge.loom.view import BULKY, Reply, Request

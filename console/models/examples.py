@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from chromaloop.console.datasets import Choices
+from chromaloop.console.models.datasets import Choices
 from chromaloop.console.models.prediction import Arrays
 from chromaloop.simulators.tables import fabric, ink, mixture, process
 

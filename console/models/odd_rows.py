@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from chromaloop.console.datasets import Choices, InkSolids, dataset_of
+from chromaloop.console.models.datasets import Choices, InkSolids, dataset_of
 from chromaloop.console.models.summary import row_name
 from chromaloop.console.output import Progress
 from chromaloop.console.tables import naming

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from chromaloop.colorimetry.screen import screen_columns
 from chromaloop.config.inks import PAPER, find_ink
-from chromaloop.console.ink_table import InkTable, ink_table_parts
+from chromaloop.console.models.ink_table import InkTable, ink_table_parts
+from chromaloop.console.models.table_conditions import tolerated_differences
 from chromaloop.console.output import Progress
-from chromaloop.console.table_conditions import tolerated_differences
 from chromaloop.console.tables import TableSource, table_parts
 from chromaloop.drivers.files.options import ReadOptions
 from chromaloop.drivers.files.table import Table

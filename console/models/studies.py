@@ -9,7 +9,7 @@ import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.inks import find_ink
-from chromaloop.console.datasets import Choices, InkSolids, dataset_of, read_ink_solids
+from chromaloop.console.models.datasets import Choices, InkSolids, dataset_of, read_ink_solids
 from chromaloop.console.models.summary import aligned
 from chromaloop.console.output import Progress
 from chromaloop.console.reports.comparison import comparison_page, overview, sampling_notes

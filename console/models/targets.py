@@ -10,8 +10,8 @@ from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.colorimetry.screen import hex_to_lab
 from chromaloop.config.errors import InputError
+from chromaloop.console.models.table_conditions import fixed_conditions, tolerated_differences
 from chromaloop.console.output import Progress
-from chromaloop.console.table_conditions import fixed_conditions, tolerated_differences
 from chromaloop.console.tables import TableSource, open_table
 from chromaloop.drivers.files.options import ReadOptions
 from chromaloop.drivers.files.table import Table

@@ -3,7 +3,7 @@
 from typing import cast, get_args
 
 from chromaloop.config.errors import InputError
-from chromaloop.console.datasets import Choices, read_ink_solids
+from chromaloop.console.models.datasets import Choices, read_ink_solids
 from chromaloop.console.models.odd_rows import Screening
 from chromaloop.console.output import Progress
 from chromaloop.console.tables import TableSource, naming, open_table

@@ -6,7 +6,7 @@ import pytest
 from benchmarks.cloth_accuracy import buriram, dataset
 from benchmarks.mixture_accuracy import watercolours
 from chromaloop.console import api
-from chromaloop.console.datasets import Choices, read_dataset
+from chromaloop.console.models.datasets import Choices, read_dataset
 from chromaloop.console.models.odd_rows import Screening
 from chromaloop.console.output import quietly
 from chromaloop.console.tables import open_table

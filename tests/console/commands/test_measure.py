@@ -14,11 +14,12 @@ from typer.testing import CliRunner
 from chromaloop.colorimetry.readings import Spectra
 from chromaloop.colorimetry.tristimulus import spectra_to_lab
 from chromaloop.config.errors import InputError
+from chromaloop.console import bench
 from chromaloop.console.cli import app
 from chromaloop.console.keyboard import Keyboard
 from chromaloop.drivers.errors import CalibrationError, LinkError
 from chromaloop.drivers.files.read import read_table
-from chromaloop.firmware_bridge import bench, remote
+from chromaloop.firmware_bridge import remote
 from chromaloop.simulators.cm700d import SimulatedCm700d
 from chromaloop.simulators.dtp41 import SimulatedDtp41
 from chromaloop.simulators.press.builtin_inks import builtin_inks

@@ -18,7 +18,7 @@ from chromaloop.colorimetry.difference import ciede2000
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import ClothMeasurement
 from chromaloop.console import api
-from chromaloop.console.datasets import Choices, read_dataset
+from chromaloop.console.models.datasets import Choices, read_dataset
 from chromaloop.console.models.targets import spans
 from chromaloop.drivers.files import read
 from chromaloop.drivers.files.write import write_csv

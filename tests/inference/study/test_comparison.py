@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.config.errors import InputError
-from chromaloop.console.datasets import Choices, read_dataset, read_ink_solids
+from chromaloop.console.models.datasets import Choices, read_dataset, read_ink_solids
 from chromaloop.console.models.examples import example_table, training_options
 from chromaloop.inference.dataset import ALWAYS_SEEN, Dataset
 from chromaloop.inference.folds import Fold

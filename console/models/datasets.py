@@ -15,9 +15,9 @@ from chromaloop.colorimetry.conditions import (
 from chromaloop.colorimetry.readings import Floats, Readings
 from chromaloop.config.errors import InputError
 from chromaloop.config.inks import PAPER
-from chromaloop.console.ink_table import InkTable, read_ink_table
+from chromaloop.console.models.ink_table import InkTable, read_ink_table
+from chromaloop.console.models.table_conditions import settled_conditions
 from chromaloop.console.output import Progress, quietly
-from chromaloop.console.table_conditions import settled_conditions
 from chromaloop.console.tables import TableSource, open_table
 from chromaloop.drivers.files.options import DecimalMark, ReadOptions, Scale
 from chromaloop.drivers.files.spectra import read_spectra

@@ -13,7 +13,7 @@ from chromaloop.colorimetry.readings import Floats, Readings, Spectra
 from chromaloop.config.errors import InputError
 from chromaloop.config.inks import PAPER, normal_ink
 from chromaloop.config.station import load_station
-from chromaloop.console.table_conditions import fixed_conditions, settled_conditions
+from chromaloop.console.models.table_conditions import fixed_conditions, settled_conditions
 from chromaloop.console.tables import TableSource, open_table, table_parts
 from chromaloop.drivers.files.options import ReadOptions
 from chromaloop.drivers.files.table import Table
