@@ -10,6 +10,7 @@ from chromaloop.colorimetry.cielab import lab_to_lch
 from chromaloop.colorimetry.readings import Floats
 
 _TINY = 1e-30  # gives a neutral colour the direction (0, 0), in float32 too
+_METRIC_STEP = 0.01
 
 
 def de76(standard: Floats, sample: Floats) -> Floats:
@@ -73,6 +74,15 @@ def ciede2000(standard: Array, sample: Array) -> Array:
     rotation = -2 * _vividness(xp, chroma) * _blue_twist(xp, cos, sin)
     difference: Array = xp.sqrt(d_l * d_l + d_c * d_c + d_h * (d_h + rotation * d_c))
     return difference
+
+
+def local_metric(lab: Floats) -> Floats:
+    """M (rows, 3, 3), such that a small change d of each colour has a CIEDE2000 of sqrt(d M d)."""
+    directions = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 1, 1], [0, 1, -1]])[:, None]
+    steps = _METRIC_STEP / 2 * directions
+    light, a, b, along, across = (ciede2000(lab - steps, lab + steps) / _METRIC_STEP) ** 2
+    ab, none = (along - across) / 4, np.zeros(len(lab))
+    return np.column_stack([light, none, none, none, a, ab, none, ab, b]).reshape(-1, 3, 3)
 
 
 def _length(xp: Any, x: Any, y: Any) -> Any:

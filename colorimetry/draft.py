@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +15,23 @@ MAX_SHAFTS = 64  # a mask fits one machine word
 # Screen colours of the warp and the weft, for a draft that has none.
 UNDYED_PALETTE: dict[int, Triple] = {1: (1.0, 1.0, 1.0), 2: (0.4, 0.4, 0.4)}
 
-# Ends in a repeat, how far the binding point moves with each pick, and whether the warp floats.
-_WEAVES = {
-    "plain": (2, 1, False),
-    "twill_face": (4, 1, True),
-    "twill_back": (4, 1, False),
-    "satin_face": (5, 2, True),
-    "satin_back": (5, 2, False),
+
+class NamedWeave(NamedTuple):
+    repeat: int  # in ends
+    move: int  # of the binding point, with each pick
+    warp_faced: bool
+
+    @property
+    def warp_share(self) -> float:
+        return (self.repeat - 1 if self.warp_faced else 1) / self.repeat
+
+
+NAMED_WEAVES = {
+    "plain": NamedWeave(2, 1, False),
+    "twill_face": NamedWeave(4, 1, True),
+    "twill_back": NamedWeave(4, 1, False),
+    "satin_face": NamedWeave(5, 2, True),
+    "satin_back": NamedWeave(5, 2, False),
 }
 
 
@@ -63,15 +74,10 @@ class Area:
     cloth_share: float  # of all crossings
 
 
-def drawdown(draft: Draft) -> NDArray[np.bool_]:
-    """(picks, ends): true where the warp lies on the face."""
-    return warp_on_top(draft.lifts, draft.threading)
-
-
 def warp_on_top(
     lifts: Sequence[int] | NDArray[np.uint64], threading: Sequence[int] | NDArray[np.uint64]
 ) -> NDArray[np.bool_]:
-    """The drawdown of any picks and ends."""
+    """The drawdown, (picks, ends): true where the warp lies on the face."""
     shared = np.asarray(lifts, np.uint64)[:, None] & np.asarray(threading, np.uint64)
     return shared.astype(np.bool_)
 
@@ -99,9 +105,9 @@ def areas(draft: Draft) -> list[Area]:
 
 def named_weave(name: str, shafts: int | None = None) -> Draft:
     """A straight draw with warp colour 1 and weft colour 2, on as many whole repeats as fit."""
-    if name not in _WEAVES:
-        raise ValueError(f"{name!r} is no known weave. Use one of: {', '.join(_WEAVES)}.")
-    repeat, move, warp_faced = _WEAVES[name]
+    if name not in NAMED_WEAVES:
+        raise ValueError(f"{name!r} is no known weave. Use one of: {', '.join(NAMED_WEAVES)}.")
+    repeat, move, warp_faced = NAMED_WEAVES[name]
     if shafts is not None and shafts < repeat:
         raise ValueError(f"{name} needs {repeat} shafts, not {shafts}. Choose another weave.")
     ends = range((shafts or repeat) // repeat * repeat)

@@ -28,7 +28,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         with suppress(FileNotFoundError):
             draft.chmod(target.stat().st_mode)
         draft.replace(target)
-        _sync_folder(target.parent)
+        sync_folder(target.parent)
     except OSError as error:
         raise InputError(
             f"{path}: cannot be written ({error.strerror}). "
@@ -39,8 +39,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
-def _sync_folder(folder: Path) -> None:
-    """Or a power cut could undo the renaming, after another file has come to name this one."""
+def sync_folder(folder: Path) -> None:
+    """Or a power cut could lose a file's new name, which its folder keeps."""
     with suppress(OSError):  # Windows and some shares cannot
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -1,5 +1,6 @@
-"""Files to text, the same way for every reader."""
+"""Files to text, the same way for every reader; and other people's text, made safe to show."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -18,6 +19,16 @@ def decode(content: bytes) -> str:
 def decode_pieces(pieces: Iterable[bytes]) -> Iterator[str]:
     """As `decode`, for a file too long to hold."""
     return iter(webencodings.iter_decode(pieces, webencodings.UTF8)[0])
+
+
+def without_controls(text: str) -> str:
+    """So that it cannot steer a terminal. It keeps the joiners and spaces that spell a name."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def only_printable(text: str, instead: str = " ") -> str:
+    """Stricter: also without what is invisible, or cannot be written as UTF-8 or XML."""
+    return "".join(letter if letter.isprintable() else instead for letter in text)
 
 
 def read_text(path: Path, limit_bytes: int) -> str:

@@ -1,5 +1,7 @@
 """How devices fail. Each message names the device and says what to do."""
 
+RESTART = "Switch it off and on; if that does not help, it needs service"
+
 
 class DeviceError(Exception):
     """The device answered with a refusal, a fault or nonsense."""

@@ -5,6 +5,7 @@ from chromaloop.console.output import JsonFlag, show_result
 
 def ports(as_json: JsonFlag = False) -> None:
     """List the serial ports, by the names that survive replugging. None is opened."""
+    from chromaloop.config.text import only_printable
     from chromaloop.drivers.port_list import list_ports
 
     found, lines = list_ports(), []
@@ -18,6 +19,6 @@ def ports(as_json: JsonFlag = False) -> None:
         )
         lines.append(port.port)
         if text := ", ".join(filter(None, details)):
-            lines.append("    " + "".join(filter(str.isprintable, text)))  # a device wrote it
+            lines.append(f"    {only_printable(text)}")  # a device wrote it
     nothing = "No serial port was found. Plug in the instrument or its USB adapter."
     show_result("\n".join(lines) or nothing, {"ports": [p._asdict() for p in found]}, as_json)

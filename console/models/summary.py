@@ -1,9 +1,9 @@
 """What `train` says of a model."""
 
-import re
 from collections.abc import Sequence
 
 from chromaloop.colorimetry.conditions import Conditions
+from chromaloop.config.text import without_controls
 from chromaloop.inference.card import ModelCard, Validation
 from chromaloop.inference.ink.card import InkCard
 
@@ -20,7 +20,7 @@ def summary(name: str, card: InkCard | ModelCard) -> str:
 
 def printable(lines: Sequence[str]) -> str:
     """Names come from people's tables, and must not steer the terminal."""
-    return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)
+    return "\n".join(map(without_controls, lines))
 
 
 def row_name(line: int, name: str | None) -> str:

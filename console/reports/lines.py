@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
+from chromaloop.config.text import only_printable
 from chromaloop.console.reports.page import Picture
 
 _WIDTH, _HEIGHT, _ACROSS = 450, 170, 2
@@ -56,8 +57,7 @@ def _draw(group: Element, panel: Panel, x_label: str, x_ticks: Floats, y_ticks: 
         path = " ".join(f"{x},{y}" for x, y in points)
         _add(group, "polyline", points=path, fill="none", stroke=stroke, **style)
 
-    title = "".join(filter(str.isprintable, panel.title))
-    _add(group, "text", title, x=_LEFT, y=16, font_weight=600)
+    _add(group, "text", only_printable(panel.title), x=_LEFT, y=16, font_weight=600)
     _add(group, "text", x_label, x=_RIGHT, y=_BOTTOM + 30, fill=_TEXT, text_anchor="end")
     for tick, (_, y) in zip(y_ticks, placed(y_ticks, y_ticks), strict=True):
         line([(_LEFT, y), (_RIGHT, y)], _RULE)

@@ -11,6 +11,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from chromaloop.config.text import only_printable
 from chromaloop.console.reports.page import Picture
 
 Item = TypeVar("Item")
@@ -59,5 +60,5 @@ def panels(
 
 def label(text: str) -> str:
     """A user's name, fit for an axis: short, and without characters that SVG forbids."""
-    shown = "".join(letter if letter.isprintable() else " " for letter in text)
+    shown = only_printable(text)
     return shown if len(shown) <= _LONGEST_LABEL else shown[: _LONGEST_LABEL - 1] + "…"

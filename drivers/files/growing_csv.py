@@ -5,14 +5,13 @@ import io
 import math
 import os
 import re
-import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from chromaloop.config.errors import InputError
+from chromaloop.config.saving import sync_folder
 from chromaloop.config.text import read_text
 from chromaloop.drivers.files.cgats import is_cgats
 from chromaloop.drivers.files.delimited import parse_delimited
@@ -119,11 +118,8 @@ class GrowingCsv:
             except OSError:
                 file.truncate(size)  # half a row would make the whole table unreadable
                 raise
-        if not size and sys.platform != "win32":  # a new file's name is kept by its folder
-            folder = os.open(self.path.resolve().parent, os.O_RDONLY)
-            with suppress(OSError):  # some network shares cannot
-                os.fsync(folder)
-            os.close(folder)
+        if not size:
+            sync_folder(self.path.resolve().parent)
 
     def _stamp(self) -> tuple[int, int] | None:
         try:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chromaloop.colorimetry.readings import Spectra
+from chromaloop.drivers.errors import RESTART
 
 WAVELENGTHS_NM = tuple(float(nm) for nm in range(360, 751, 10))
 
@@ -22,23 +23,22 @@ _XON_XOFF = b"\x11\x13"
 _DATA_LINES = 8
 _VALUE = rb"(?=[ \d-]{4}\.) *-?\d+\.\d{3}"
 _VALUES = re.compile(rb"(?:(?:%b, ){5}%b\r\n){6}(?:%b, ){3}%b\r\n" % ((_VALUE,) * 4))
-_RESTART = "Switch it off and on; if that does not help, it needs service"
 _CHECK_LAMP = "Calibrate it; if that does not help, its lamp needs service"
 # By position in the status and the characters that mean it.
 _MECHANICAL_PROBLEMS = {
-    (3, "9"): f"its specular port is stuck. {_RESTART}",
-    (4, "9"): f"its UV filter is stuck. {_RESTART}",
-    (5, "9"): f"its lens is stuck. {_RESTART}",
+    (3, "9"): f"its specular port is stuck. {RESTART}",
+    (4, "9"): f"its UV filter is stuck. {RESTART}",
+    (5, "9"): f"its lens is stuck. {RESTART}",
     (6, "9"): "it does not recognise the aperture plate. Seat the plate properly",
-    (15, "7"): f"its motor controller has a fault. {_RESTART}",
-    (15, "8"): f"its motor controller has a fault. {_RESTART}",
-    (15, "9"): f"the command failed. {_RESTART}",
+    (15, "7"): f"its motor controller has a fault. {RESTART}",
+    (15, "8"): f"its motor controller has a fault. {RESTART}",
+    (15, "9"): f"the command failed. {RESTART}",
 }
 # By position: what anything but 0 means, unless the character has its own entry.
 _FLASH_PROBLEMS = {
-    7: f"its arithmetic failed. {_RESTART}",
+    7: f"its arithmetic failed. {RESTART}",
     8: f"the light level is wrong. {_CHECK_LAMP}",
-    9: f"the dark level is wrong. {_RESTART}",
+    9: f"the dark level is wrong. {RESTART}",
     10: f"the light fails its 400 nm test. {_CHECK_LAMP}",
     11: f"one of its channels is weak. {_CHECK_LAMP}",
     14: f"the light fails its single-channel test. {_CHECK_LAMP}",
@@ -46,7 +46,7 @@ _FLASH_PROBLEMS = {
 _PARTICULAR_PROBLEMS = {
     (8, "1"): f"the light level is too low. {_CHECK_LAMP}",
     (8, "2"): f"the light level is too high. {_CHECK_LAMP}",
-    (9, "1"): f"the dark level is too low. {_RESTART}",
+    (9, "1"): f"the dark level is too low. {RESTART}",
     (9, "2"): "the dark level is too high. Cover the whole port, to keep room light out",
     (11, "1"): "its flashes did not repeat. Hold the standard still and calibrate again",
 }

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chromaloop.colorimetry.readings import Spectra
-from chromaloop.drivers.errors import CalibrationError, DeviceError
+from chromaloop.drivers.errors import RESTART, CalibrationError, DeviceError
 
 BUSY = ("ER28", "ER35")
 BAD_COMMAND, OVER_RANGE = "ER00", "OK09"
@@ -25,7 +25,6 @@ UNCALIBRATED = {0: "ER07", 1: "ER24", 2: "ER36"}
 _FULL_SCALE = 10_000
 _CODE = re.compile(r"(OK|ER)\d\d")
 _INTEGER = re.compile(r"-?\d{1,5}")
-_RESTART = "Switch it off and on; if that does not help, it needs service"
 _UNSUPPORTED = "Its firmware may not support this"
 _USER_CALIBRATION = "Complete it with the maker's software, or switch user calibration off there"
 _CALIBRATION_PROBLEMS = {
@@ -40,16 +39,16 @@ _PROBLEMS = {
     BAD_COMMAND: f"it does not know the command. {_UNSUPPORTED}",
     "ER02": "its battery is too low to measure. Replace it or plug in the mains adapter",
     "ER03": f"a parameter is out of range. {_UNSUPPORTED}",
-    "ER05": f"its lamp did not flash. {_RESTART}",
+    "ER05": f"its lamp did not flash. {RESTART}",
     "ER08": "it reports a communication error. Check the cable",
     "ER10": "it has no reading. Measure again",
-    "ER13": f"its A/D converter has failed. {_RESTART}",
-    "ER17": f"its clock has failed. {_RESTART}",
-    "ER20": f"it cannot write to its memory. {_RESTART}",
+    "ER13": f"its A/D converter has failed. {RESTART}",
+    "ER17": f"its clock has failed. {RESTART}",
+    "ER20": f"it cannot write to its memory. {RESTART}",
     "ER25": "its area slider has moved. Set it to match the mask and calibrate",
-    "ER27": f"its flash does not charge. {_RESTART}",
-    "ER28": f"it does not get ready to measure. {_RESTART}",
-    "ER35": f"it does not finish measuring. {_RESTART}",
+    "ER27": f"its flash does not charge. {RESTART}",
+    "ER28": f"it does not get ready to measure. {RESTART}",
+    "ER35": f"it does not finish measuring. {RESTART}",
     "ER69": "its targets are protected. Switch the protection off on the instrument",
 }
 
@@ -101,5 +100,5 @@ def parse_spectrum(fields: tuple[str, ...], wavelengths_nm: tuple[float, ...]) -
 
 def code_error(device: str, code: str) -> DeviceError:
     kind = CalibrationError if code in _CALIBRATION_PROBLEMS else DeviceError
-    problem = (_PROBLEMS | _CALIBRATION_PROBLEMS).get(code, f"it reports a fault. {_RESTART}")
+    problem = (_PROBLEMS | _CALIBRATION_PROBLEMS).get(code, f"it reports a fault. {RESTART}")
     return kind(f"{device}, code {code}: {problem}.")

@@ -9,17 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from chromaloop.colorimetry.readings import Spectra
-from chromaloop.drivers.errors import CalibrationError, DeviceError
+from chromaloop.drivers.errors import RESTART, CalibrationError, DeviceError
 
 WAVELENGTHS_NM = tuple(float(nm) for nm in range(400, 701, 10))
 
-OK, MEASURED, CALIBRATED, KEY_PRESSED, DEFAULTS_LOADED = range(5)
+OK, MEASURED, DEFAULTS_LOADED = 0, 1, 4  # 2 and 3 tell of a calibration and a key
 
 _STATUS = re.compile(rb"<([0-9A-Fa-f]{2})>")
 _NUMBER = re.compile(r"-?\d{1,3}\.\d+")
 _AGAIN = "Measure again"
 _FEED_AGAIN = "Feed it again, straight"
-_RESTART = "Switch it off and on; if that does not help, it needs service"
 _UNSUPPORTED = "Its firmware may not support this"
 _CALIBRATION_PROBLEMS = {
     0x28: "it needs calibrating. Calibrate it with its reference",
@@ -41,23 +40,23 @@ _PROBLEMS = {
     0x25: f"the strip made a bad pass. {_FEED_AGAIN}",
     0x26: "it did not find the expected patches. Check their number and size, and feed it again",
     0x27: f"the reading was bad. {_AGAIN}",
-    0x30: f"it has a general fault. {_RESTART}",
-    0x31: f"its lamp has failed. {_RESTART}",
-    0x32: f"its filter has failed. {_RESTART}",
-    0x33: f"its filter motor has failed. {_RESTART}",
+    0x30: f"it has a general fault. {RESTART}",
+    0x31: f"its lamp has failed. {RESTART}",
+    0x32: f"its filter has failed. {RESTART}",
+    0x33: f"its filter motor has failed. {RESTART}",
     0x34: "its drive motor has failed. Look for a jammed strip",
-    0x35: f"its keypad has failed. {_RESTART}",
-    0x36: f"its display has failed. {_RESTART}",
-    0x37: f"its memory has failed. {_RESTART}",
-    0x38: f"its A/D converter has failed. {_RESTART}",
-    0x39: f"its processor has failed. {_RESTART}",
+    0x35: f"its keypad has failed. {RESTART}",
+    0x36: f"its display has failed. {RESTART}",
+    0x37: f"its memory has failed. {RESTART}",
+    0x38: f"its A/D converter has failed. {RESTART}",
+    0x39: f"its processor has failed. {RESTART}",
     0x3A: "its battery has failed. Replace it",
     0x3B: "its battery is low. Charge it",
     0x3C: "its input power is wrong. Check the power supply",
     0x3D: "its temperature is out of range. Let it reach room temperature",
     0x3E: "it has no battery. Fit one",
-    0x3F: f"its transmission lamp has failed. {_RESTART}",
-    0x40: f"the command is not valid in its present mode. {_RESTART}",
+    0x3F: f"its transmission lamp has failed. {RESTART}",
+    0x40: f"the command is not valid in its present mode. {RESTART}",
 }
 
 
@@ -93,5 +92,5 @@ def parse_spectra(text: str, samples: int) -> Spectra | None:
 
 def status_error(device: str, status: int) -> DeviceError:
     kind = CalibrationError if status in _CALIBRATION_PROBLEMS else DeviceError
-    problem = (_PROBLEMS | _CALIBRATION_PROBLEMS).get(status, f"it reports a fault. {_RESTART}")
+    problem = (_PROBLEMS | _CALIBRATION_PROBLEMS).get(status, f"it reports a fault. {RESTART}")
     return kind(f"{device}, status {status:02X}: {problem}.")

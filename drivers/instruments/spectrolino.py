@@ -8,6 +8,7 @@ from pydantic import Field
 from chromaloop.colorimetry.readings import Readings
 from chromaloop.config.schema import Table
 from chromaloop.config.station import DriverSection
+from chromaloop.config.text import only_printable
 from chromaloop.drivers.errors import CalibrationError, DeviceError, WrongDeviceError
 from chromaloop.drivers.instruments import spectrolino_codec as codec
 from chromaloop.drivers.instruments.contract import Prompt
@@ -81,7 +82,7 @@ class Spectrolino:
     def _identify(self) -> str:
         self._port.send(codec.IDENTIFY.encode())
         padded_name, serial_number, kind = self._port.receive(_cut_identity, REPLY_S)
-        name = "".join(filter(str.isprintable, padded_name.decode("ascii", "replace"))).strip()
+        name = only_printable(padded_name.decode("ascii", "replace"), "").strip()
         identity = f"GretagMacbeth {name}, serial number {serial_number}"
         if kind != codec.SPECTROLINO:
             raise WrongDeviceError(f"{self._port.name}: {identity} answers. Check the port.")

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from chromaloop.colorimetry.readings import Readings, Spectra
-from chromaloop.drivers.errors import CalibrationError, DeviceError
+from chromaloop.drivers.errors import RESTART, CalibrationError, DeviceError
 
 WAVELENGTHS_NM = tuple(float(nm) for nm in range(380, 731, 10))
 
@@ -53,18 +53,17 @@ NEW_READING = 0x01
 ABSOLUTE_WHITE = 0x01
 
 _FRAME = re.compile(rb":((?:[0-9A-Fa-f]{2})+)\r\Z")
-_RESTART = "Switch it off and on; if that does not help, it needs service"
 _CONDITIONS = {0x01: "M0", 0x02: "M3", 0x05: "M2"}  # by filter; 03, for D65, gives none
 _WHITE_WARNING, _NO_WHITE = 0x32, 0x0002
 _PROBLEMS = {
-    0x01: f"its memory has failed. {_RESTART}",
+    0x01: f"its memory has failed. {RESTART}",
     0x02: "its power has failed. Check the power supply",
-    0x04: f"its lamp has failed. {_RESTART}",
-    0x05: f"it has a hardware fault. {_RESTART}",
+    0x04: f"its lamp has failed. {RESTART}",
+    0x05: f"it has a hardware fault. {RESTART}",
     0x06: "its filter is out of position. Seat the filter properly",
     0x07: "it timed out while sending. Check the cable",
-    0x08: f"its drive has failed. {_RESTART}",
-    0x09: f"measuring is disabled. {_RESTART}",
+    0x08: f"its drive has failed. {RESTART}",
+    0x09: f"measuring is disabled. {RESTART}",
     0x0E: "the reflectance is too high. Calibrate it and measure again",
     0x15: "it is not ready. Let it finish and try again",
     _WHITE_WARNING: "the white looks wrong. Clean its own white tile and calibrate again",
@@ -74,9 +73,9 @@ _MASK_PROBLEMS = {
     _NO_WHITE: "it has no valid white. Calibrate it on its white tile",
     0x0400: "the reflectance is out of range. Calibrate it and measure again",
     0x0020: "it has no valid spectrum. Measure again",
-    0x0001: f"it refuses the density standard. {_RESTART}",
-    0x0004: f"it refuses the illuminant. {_RESTART}",
-    0x0008: f"it refuses the observer. {_RESTART}",
+    0x0001: f"it refuses the density standard. {RESTART}",
+    0x0004: f"it refuses the illuminant. {RESTART}",
+    0x0008: f"it refuses the observer. {RESTART}",
 }
 _FRAME_PROBLEMS = {
     b"\x26\x01": "it received a request without a start",
@@ -114,7 +113,7 @@ def to_readings(device: str, floats: bytes, filter_code: int) -> Readings:
 
 def code_error(device: str, code: int) -> DeviceError:
     kind = CalibrationError if code == _WHITE_WARNING else DeviceError
-    problem = _PROBLEMS.get(code, f"it reports a fault. {_RESTART}")
+    problem = _PROBLEMS.get(code, f"it reports a fault. {RESTART}")
     return kind(f"{device}, error {code:02X}: {problem}.")
 
 

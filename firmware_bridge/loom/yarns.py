@@ -1,6 +1,5 @@
 """Measured colours, the yarns that have them, and the stock table."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
@@ -11,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, field_validator
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Readings, Spectra
 from chromaloop.config.errors import InputError
+from chromaloop.config.text import without_controls
 from chromaloop.drivers.files.read import read_table
 from chromaloop.inference.cloth import table
 from chromaloop.inference.cloth.matching import Lab
@@ -57,7 +57,7 @@ class Yarn(Value):
     @classmethod
     def _without_control_codes(cls, name: str) -> str:
         """It is part of many messages, and must not steer a terminal that logs one."""
-        return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", name)
+        return without_controls(name)
 
 
 def read_stock(path: Path, conditions: Conditions) -> tuple[Yarn, ...]:

@@ -13,6 +13,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.prepress import HotFolderSection
 from chromaloop.config.saving import save_bytes
 from chromaloop.config.station import Station
+from chromaloop.config.text import only_printable
 from chromaloop.drivers.files.prepress import plates
 from chromaloop.drivers.files.prepress.read import SUFFIXES, read_forms
 from chromaloop.firmware_bridge.press.form_jobs import load_template, make_job
@@ -53,7 +54,7 @@ def prepress_files(folder: Path) -> list[Files]:
 
 
 def _told(text: str) -> str:
-    lines = ("".join(c if c.isprintable() else "?" for c in line) for line in text.split("\n"))
+    lines = (only_printable(line, "?") for line in text.split("\n"))
     return "Hot folder: " + "\n".join(lines)
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chromaloop.colorimetry.difference import ciede2000
+from chromaloop.colorimetry.difference import local_metric
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.inference.cloth.law import Tuning
 
@@ -53,7 +53,7 @@ def calibrate(
 ) -> Weights:
     """`law` gives every row's Lab. A term is left out if the table lacks its features."""
     design = _Design(features, [t for t in terms if set(t.acts.values()) <= features.keys()])
-    metric = _local_metric(measured)
+    metric = np.linalg.cholesky(local_metric(measured)).mT  # makes a miss as long as its CIEDE2000
 
     def misses(tuning: Floats) -> Floats:
         return np.asarray(np.einsum("rij,rj->ri", metric, measured - law(tuning_of(tuning))))
@@ -163,14 +163,3 @@ def _trust(missed: Floats) -> Floats:
     squares = np.square(missed).sum(axis=1)
     noise = max(float(np.median(squares)) / _MEDIAN_CHI_SQUARED_3, _LEAST_NOISE_DE00**2)
     return np.asarray((_ROW_FREEDOM + 3) / (_ROW_FREEDOM * noise + squares))
-
-
-def _local_metric(lab: Floats) -> Floats:
-    """(rows, 3, 3): turns a small Lab step from each colour into one as long as its CIEDE2000."""
-    size, axes = 0.01, np.eye(3)
-    steps = size / 2 * (axes[:, None] + axes)
-    centres = lab[:, None, None]
-    squares = np.square(ciede2000(centres - steps, centres + steps) / size)
-    along = np.einsum("rii->ri", squares) / 4
-    products = (squares - along[:, :, None] - along[:, None, :]) / 2
-    return np.asarray(np.linalg.cholesky(products).mT, float)

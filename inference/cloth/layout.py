@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from chromaloop.colorimetry.draft import NAMED_WEAVES
 from chromaloop.colorimetry.readings import Floats
 
 CLOTH = ("L", "a", "b")
@@ -16,13 +17,7 @@ SHARE = "warp_share"  # of the crossings, those that have the warp on the measur
 DENSITIES = ("reed", "picks")  # ends and picks per cm
 MOST_PER_CM = 1000
 
-WEAVES = {
-    "plain": 1 / 2,
-    "twill_face": 3 / 4,
-    "twill_back": 1 / 4,
-    "satin_face": 4 / 5,
-    "satin_back": 1 / 5,
-}
+WEAVES = {name: weave.warp_share for name, weave in NAMED_WEAVES.items()}
 
 
 class Parts(NamedTuple):

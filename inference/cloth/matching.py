@@ -50,7 +50,6 @@ class ClothChoice:
 class ClothMatch:
     choices: tuple[ClothChoice, ...]  # nearest first
     reached: bool  # else the target is out of reach: even the first is beyond the tolerance
-    is_calibrated: bool
 
 
 @dataclass(frozen=True)
@@ -132,7 +131,7 @@ def match_cloth(
         )
 
     choices = tuple(map(choice, np.argsort(least, kind="stable")[:count].tolist()))
-    return ClothMatch(choices, bool(least.min() <= tolerance), model is not None)
+    return ClothMatch(choices, bool(least.min() <= tolerance))
 
 
 def predict_wefts(

@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from chromaloop.colorimetry.cielab import lab_to_xyz
+from chromaloop.colorimetry.difference import local_metric
 from chromaloop.colorimetry.readings import Floats, Spectra
 from chromaloop.colorimetry.resampling import resampling
 from chromaloop.inference.mixture.law import (
@@ -17,7 +18,6 @@ from chromaloop.inference.mixture.law import (
     Constants,
     ground_terms,
 )
-from chromaloop.inference.mixture.metric import local_metric
 
 _BANDS = len(BANDS_NM)
 _APART = np.subtract.outer(np.arange(_BANDS), np.arange(_BANDS))

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chromaloop.colorimetry.difference import ciede2000
+from chromaloop.colorimetry.difference import ciede2000, local_metric
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.errors import InputError
 from chromaloop.inference.mixture.formulas import OPEN, Limits, Sets, Span
-from chromaloop.inference.mixture.metric import local_metric
 from chromaloop.inference.runtime import Model
 
 _OUTSIDE_COST = 1e3  # any formula that the model knows is better than one that it does not

@@ -1,6 +1,10 @@
 from hypothesis import strategies as st
 
-from chromaloop.colorimetry.draft import Draft
+from chromaloop.colorimetry.draft import Draft, warp_on_top
+
+
+def drawdown(draft):
+    return warp_on_top(draft.lifts, draft.threading)
 
 
 @st.composite

@@ -5,7 +5,7 @@ import onnxruntime
 import pytest
 
 from chromaloop.colorimetry.cielab import lab_to_xyz, xyz_to_lab
-from chromaloop.colorimetry.difference import ciede2000, cmc, de76, de94
+from chromaloop.colorimetry.difference import ciede2000, cmc, de76, de94, local_metric
 from chromaloop.colorimetry.tristimulus import white_point
 
 STANDARD, SAMPLE = np.random.default_rng(0).uniform([0, -99, -99], [100, 99, 99], (2, 4000, 3))
@@ -52,3 +52,10 @@ def test_the_same_code_runs_in_onnxruntime(dtype, tolerance):
     (found,) = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, rows)
     assert found.dtype == dtype
     assert found == pytest.approx(ciede2000(STANDARD, SAMPLE), abs=tolerance)
+
+
+def test_the_local_metric_gives_the_ciede2000_of_a_small_step():
+    metric, step = local_metric(STANDARD), np.array([0.002, -0.004, 0.003])
+    expected = ciede2000(STANDARD - step / 2, STANDARD + step / 2)
+    assert np.sqrt(step @ metric @ step) == pytest.approx(expected, rel=0.01)
+    assert (np.linalg.eigvalsh(metric) > 0).all()

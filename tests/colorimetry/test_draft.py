@@ -1,14 +1,16 @@
 from collections import defaultdict
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pytest
 from hypothesis import given
 from pydantic import TypeAdapter
 
-from chromaloop.colorimetry.draft import Area, Draft, areas, drawdown, named_weave
+from chromaloop.colorimetry.draft import Area, Draft, areas, named_weave
+from chromaloop.config.loom import Weave
 from chromaloop.inference.cloth.layout import WEAVES
-from tests.colorimetry.drafts import drafts
+from tests.colorimetry.drafts import drafts, drawdown
 
 
 @given(drafts())
@@ -59,3 +61,8 @@ def test_an_impossible_weave_is_refused(name, message):
 def test_an_impossible_draft_is_refused(change):
     with pytest.raises(ValueError, match=r"draft|colour"):
         replace(named_weave("plain"), **change)
+
+
+def test_the_weaves_keep_the_order_and_shares_that_saved_models_have():
+    assert list(WEAVES.values()) == [0.5, 0.75, 0.25, 0.8, 0.2]
+    assert tuple(WEAVES) == get_args(Weave)

@@ -1,7 +1,7 @@
 import pytest
 
 from chromaloop.config.errors import InputError
-from chromaloop.config.text import decode, read_text
+from chromaloop.config.text import decode, only_printable, read_text, without_controls
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
@@ -21,3 +21,8 @@ def test_missing_and_oversized_files_are_named(tmp_path):
     assert read_text(path, 10) == "x" * 10
     with pytest.raises(InputError, match=r"job\.toml: is larger than"):
         read_text(path, 9)
+
+
+def test_a_name_keeps_its_joiners_unless_only_the_printable_will_do():
+    assert without_controls("a\x1b\x9b\u200cü") == "a  \u200cü"
+    assert only_printable("a\x1b\udc80\u200cü", "?") == "a???ü"

@@ -8,8 +8,9 @@ from rich.console import Console
 
 from chromaloop.colorimetry.cielab import srgb_to_lab
 from chromaloop.colorimetry.conditions import Conditions
-from chromaloop.colorimetry.draft import drawdown, named_weave
+from chromaloop.colorimetry.draft import named_weave
 from chromaloop.console.cloth_picture import cloth_png, cloth_text
+from tests.colorimetry.drafts import drawdown
 
 DAYLIGHT = Conditions("D65", 10)
 WHITE_ON_BLACK = {1: (100, 0, 0), 2: (0, 0, 0)}

@@ -11,6 +11,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.job import SheetSide
 from chromaloop.config.mistakes import shown
 from chromaloop.config.schema import MAX_NAME_LENGTH
+from chromaloop.config.text import only_printable
 
 MM_PER_INCH = 25.4
 MM_PER_POINT = MM_PER_INCH / 72
@@ -65,5 +66,5 @@ def gather(path: Path, found: Iterable[tuple[str, SheetSide | None, Separation]]
 def plain_name(text: str) -> str:
     """A name from a file, fit for a job file and a terminal."""
     kept = text[: 4 * MAX_NAME_LENGTH].replace("\N{REPLACEMENT CHARACTER}", "?")
-    words = "".join(letter if letter.isprintable() else " " for letter in kept).split()
+    words = only_printable(kept).split()
     return " ".join(words)[:MAX_NAME_LENGTH].strip()

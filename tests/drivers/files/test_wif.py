@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chromaloop.colorimetry.draft import UNDYED_PALETTE, Draft, drawdown, named_weave
+from chromaloop.colorimetry.draft import UNDYED_PALETTE, Draft, named_weave
 from chromaloop.config.errors import InputError
 from chromaloop.drivers.files.wif import read_wif, write_wif
-from tests.colorimetry.drafts import drafts
+from tests.colorimetry.drafts import drafts, drawdown
 
 WIF = """[WIF]
 Version=1.1

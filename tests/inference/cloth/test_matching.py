@@ -38,7 +38,7 @@ def test_a_colour_out_of_reach_is_reported_with_the_nearest():
 def test_the_law_alone_answers_and_says_so():
     match = match_cloth(None, TARGET, STOCK, warps=GOLD, reeds=[30], picks=[40], difference=cmc)
     best = match.choices[0]
-    assert (best.error_bound, match.is_calibrated) == (None, False)
+    assert (best.error_bound, best.in_domain) == (None, False)
     assert "sky" in [choice.weft for choice in match.choices[:3]]
     assert best.difference == pytest.approx(cmc(TARGET, np.array(best.lab)))
 
