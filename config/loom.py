@@ -136,8 +136,10 @@ class LoomJob(Document):
 
 
 def load_any_station(path: Path | str) -> Station | LoomStation:
-    path = Path(path)
-    tables = read_toml(path)
+    return any_station(read_toml(Path(path)), Path(path))
+
+
+def any_station(tables: dict[str, object], path: Path) -> Station | LoomStation:
     match machine_in(tables, path):
         case "loom":
             return validated(tables, path, LoomStation)

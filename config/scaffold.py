@@ -9,9 +9,12 @@ from chromaloop.config.errors import InputError
 _FILES = {"press": ("station.toml", "job.toml"), "loom": ("station.toml", "job.toml", "yarns.csv")}
 
 
+def template(kind: str, name: str) -> bytes:
+    return (files("chromaloop.config") / "templates" / kind / name).read_bytes()
+
+
 def write_templates(kind: str, folder: Path, more: Mapping[str, bytes] = {}) -> list[Path]:
-    templates = files("chromaloop.config") / "templates" / kind
-    contents = {name: (templates / name).read_bytes() for name in _FILES[kind]}
+    contents = {name: template(kind, name) for name in _FILES[kind]}
     return write_new(folder, {**contents, **more}, "scans" if kind == "press" else "")
 
 

@@ -31,8 +31,7 @@ def service_name(folder: Path) -> str:
     return "-".join(["chromaloop", *words])[:60]
 
 
-def unit_text(station_file: Path, station: Station | LoomStation | None, user: str) -> str:
-    """With no `station`, for one that keeps everything in its own folder."""
+def unit_text(station_file: Path, station: Station | LoomStation, user: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]{0,30}", user) or user == "root":
         raise InputError(f"--user {shown(user)}: name an account other than root.")
     if re.search(r"""["'\\$]""", sys.executable):
@@ -41,12 +40,12 @@ def unit_text(station_file: Path, station: Station | LoomStation | None, user: s
             "Install Chromaloop in another folder."
         )
     station_file = station_file.resolve()
-    own, others = station_file.parent, _written_folders(station, user) if station else []
+    own, others = station_file.parent, _written_folders(station, user)
     others = [path for path in dict.fromkeys(others) if not path.is_relative_to(own)]
     # The dash lets the station start, and say what is wrong, while a folder is missing.
     lines = [f"ReadWritePaths={_quoted(str(own))}"]
     lines += [f"ReadWritePaths={_quoted(f'-{path}')}" for path in others]
-    used = [own, Path(sys.executable), *others, *(_read_places(station) if station else [])]
+    used = [own, Path(sys.executable), *others, *_read_places(station)]
     needs_tmp = any(path.is_relative_to(tmp) for path in used for tmp in _SHARED_TMP)
     lines.append("ReadWritePaths=/tmp /var/tmp" if needs_tmp else "PrivateTmp=yes")
     target = _quoted(str(station_file)).replace("$", "$$")

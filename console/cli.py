@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -34,15 +35,32 @@ from chromaloop.console.commands.simulate_table import table
 from chromaloop.console.commands.study import compare, explain
 from chromaloop.console.commands.train import train
 from chromaloop.console.output import tell
+from chromaloop.console.running import on_ending
 from chromaloop.drivers.errors import DeviceError
 
 app = typer.Typer(
-    help="Closed-loop colour control.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"chromaloop {version('chromaloop')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the release.")
+    ] = False,
+) -> None:
+    """Closed-loop colour control."""
 
 
 for command in (
@@ -74,7 +92,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not stop an ASCII terminal
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        # Unwinding puts a tested key back, and removes half-written files.
+        with on_ending(lambda number, _: sys.exit(128 + number)):
+            app()
     except InputError as error:
         tell(str(error))
         sys.exit(2)

@@ -1,8 +1,6 @@
 """Walks a technician through the wiring test."""
 
 import queue
-import signal
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -25,10 +23,6 @@ def prove_wiring(
     any_job = {"name": "Commissioning", "aim": "FOGRA51"}
     job = load_job(job_path) if job_path else Job.model_validate(any_job, context=station.path)
     decisions: queue.SimpleQueue[Decision] = queue.SimpleQueue()
-    if threading.current_thread() is threading.main_thread():
-        # As Ctrl-C does, so that the key is put back.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-
     with (
         open_station(station, job, "advise", decisions.put, trial=True) as loop,
         in_background(loop),

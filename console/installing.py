@@ -1,12 +1,14 @@
 """What `init` finds out about this computer for a service: its user and its adapters."""
 
 import re
+import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
 from chromaloop.config.errors import InputError
-from chromaloop.config.loom import load_any_station
+from chromaloop.config.loom import any_station, load_any_station
 from chromaloop.config.mistakes import shown
+from chromaloop.config.scaffold import template
 from chromaloop.config.service_files import Adapter, rules_text, service_name, unit_text
 from chromaloop.console.operator import user_name
 from chromaloop.drivers.port_list import list_ports
@@ -16,8 +18,11 @@ _NAMED = re.compile(r"(?:([A-Za-z0-9_-]{1,40})=)?(.*)", re.DOTALL)
 _USB_ID = re.compile(r"([0-9a-f]{4}:[0-9a-f]{4})(?::(.+))?", re.IGNORECASE)
 
 
-def unit_file(station_file: Path, user: str | None) -> dict[str, bytes]:
-    station = load_any_station(station_file) if station_file.exists() else None
+def unit_file(kind: str, station_file: Path, user: str | None) -> dict[str, bytes]:
+    if station_file.exists():
+        station = load_any_station(station_file)
+    else:
+        station = any_station(tomllib.loads(template(kind, "station.toml").decode()), station_file)
     user = user or (_OWN_ACCOUNT if user_name() in ("", "root") else user_name())
     text = unit_text(station_file, station, user)
     return {f"{service_name(station_file.parent)}.service": text.encode()}

@@ -4,9 +4,10 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from types import FrameType
 from typing import TYPE_CHECKING, Protocol, Self
 
 if TYPE_CHECKING:
@@ -33,22 +34,32 @@ def trigger_on_enter(loop: "PressLoop") -> None:
         threading.Thread(target=listen, name="keyboard", daemon=True).start()
 
 
-class StopSignals:
+@contextmanager
+def on_ending(handler: Callable[[int, FrameType | None], object], *more: int) -> Iterator[None]:
+    """For SIGTERM, and for a lost terminal unless the program is under nohup."""
+    numbers = [signal.SIGTERM, *more]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
+    is_main = threading.current_thread() is threading.main_thread()
+    before = {number: signal.signal(number, handler) for number in numbers if is_main}
+    try:
+        yield
+    finally:
+        for number, own in before.items():
+            signal.signal(number, own)
+
+
+class StopSignals(ExitStack):
     """Ctrl-C and SIGTERM interrupt nothing: they ask, and the station stops between two steps."""
 
     def __init__(self) -> None:
+        super().__init__()
         self.received = False
         self._loop: Loop | None = None
 
     def __enter__(self) -> Self:
-        is_main = threading.current_thread() is threading.main_thread()
-        numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
-        self._before = {number: signal.signal(number, self._receive) for number in numbers}
+        self.enter_context(on_ending(self._receive, signal.SIGINT))
         return self
-
-    def __exit__(self, *exception: object) -> None:
-        for number, handler in self._before.items():
-            signal.signal(number, handler)
 
     def run(self, loop: Loop) -> None:
         self._loop = loop

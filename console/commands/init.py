@@ -40,7 +40,7 @@ def init(
     if systemd or udev:
         from chromaloop.console.installing import rules_file, unit_file
 
-        more |= unit_file(station_file, user) if systemd else {}
+        more |= unit_file(machine.value, station_file, user) if systemd else {}
         more |= rules_file(folder, udev) if udev else {}
     is_new = not (more and station_file.exists())
     paths = write_templates(machine.value, folder, more) if is_new else write_new(folder, more)

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -12,13 +13,14 @@ from typer.testing import CliRunner
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.job import load_job
-from chromaloop.config.service_files import unit_text
 from chromaloop.config.setup import resolve
 from chromaloop.config.station import load_station
 from chromaloop.console import installing
 from chromaloop.console.commands.init import init
+from chromaloop.console.installing import unit_file
 from chromaloop.drivers.port_list import FoundPort
 from chromaloop.drivers.registry import make_instrument, make_press
+from tests.console.test_station_commands import call
 
 
 def run_init(folder, *options, machine="press"):
@@ -100,10 +102,20 @@ def test_a_unit_for_an_edited_station_may_write_where_that_does(tmp_path):
         run_init(tmp_path, "--systemd")
 
 
+def test_the_release_is_told():
+    assert call("--version").stdout == f"chromaloop {version('chromaloop')}\n"
+
+
 def test_tmp_is_private_unless_the_station_uses_it(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "executable", "/opt/chromaloop/bin/python")
-    assert "PrivateTmp=yes" in unit_text(Path("/srv/press/station.toml"), None, "printer")
-    assert "PrivateTmp" not in unit_text(Path("/tmp/press/station.toml"), None, "printer")
+
+    def unit(kind, folder):
+        (text,) = unit_file(kind, Path(folder, "station.toml"), "printer").values()
+        return text.decode()
+
+    assert "PrivateTmp=yes" in unit("press", "/srv/press")
+    assert "PrivateTmp" not in unit("press", "/tmp/press")
+    assert "PrivateTmp" not in unit("loom", "/srv/loom")  # its simulators' ports are there
 
 
 def test_udev_rules_name_each_adapter(tmp_path, monkeypatch):
