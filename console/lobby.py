@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -59,7 +59,7 @@ class Lobby(ExitStack):
                     return look()
                 except LinkError as error:
                     if not is_listening:
-                        stack.enter_context(remote.listening(self._station.data_dir, self._answer))
+                        stack.enter_context(self._listening())
                         is_listening = True
                     self._announce(f"Waiting for the press. {error}")
                 self._rest(_PRESS_RETRY_S)
@@ -68,7 +68,6 @@ class Lobby(ExitStack):
         self, start: Callable[[Path | None], "_AnyLoop"], job: Path | None
     ) -> "_AnyLoop":
         """A share may be mounted late, or a job's files be gone: try again, or take another."""
-        data_dir = self._station.data_dir
         while True:
             self._chosen = None
             try:
@@ -77,7 +76,7 @@ class Lobby(ExitStack):
                 reason, wait_s = _NO_JOB, float("inf")
             except (InputError, DeviceError) as error:
                 reason, wait_s = f"The station cannot start. {error}", _START_RETRY_S
-            with remote.claim(data_dir), remote.listening(data_dir, self._answer):
+            with remote.claim(self._station.data_dir), self._listening():
                 self._offers_jobs = True
                 self._announce(reason)
                 self._rest(wait_s)
@@ -103,7 +102,13 @@ class Lobby(ExitStack):
         self._chosen = jobs[name]
         return Answer(reason=f"Starting {name}.")
 
-    def _answer(self, line: str) -> str:
+    def _listening(self) -> ExitStack:
+        stack = ExitStack()
+        with suppress(InputError):  # on a full disk, the page and systemd still say why
+            stack.enter_context(remote.listening(self._station.data_dir, self._answer))
+        return stack
+
+    def _answer(self, line: str, asked_s: float) -> str:
         answer = self.obey(json.loads(line).get("command") or {})
         return json.dumps({"decision": answer.model_dump()})
 

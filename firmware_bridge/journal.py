@@ -1,10 +1,13 @@
 """The station's permanent record: an append-only SQLite table of JSON entries."""
 
+import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from chromaloop.config.errors import InputError
 
@@ -31,9 +34,12 @@ FORMAT_VERSION = len(_MIGRATIONS)
 END = 2**63 - 1  # beyond every entry number
 _IDLE_LOG_BYTES = 8 * 2**20
 
+_T = TypeVar("_T")
+_Record = TypeVar("_Record", bound=BaseModel)
+
 
 class JournalError(Exception):
-    """The journal could not be written."""
+    """The journal could not be written, or is damaged."""
 
 
 class NewEntry(NamedTuple):
@@ -48,6 +54,15 @@ class Entry(NamedTuple):
     at: str
     kind: str
     body: str
+
+    def read(self, record: type[_Record]) -> _Record:
+        return self.parse(record.model_validate_json)
+
+    def parse(self, parser: Callable[[str], _T]) -> _T:
+        try:
+            return parser(self.body)
+        except ValidationError as error:
+            raise JournalError(f"entry {self.id} is damaged") from error
 
 
 class Journal:
@@ -109,8 +124,13 @@ class Journal:
         return True
 
     def copy_to(self, path: Path) -> None:
-        """As it stands at one moment, in one file."""
-        self._connection.execute("VACUUM INTO ?", (str(path),))
+        """As it stands at one moment, in one file. A fault of that file is an OSError."""
+        try:
+            self._connection.execute("VACUUM INTO ?", (str(path),))
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname not in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
+                raise
+            raise OSError(None, str(error)) from error
 
     def checked_count(self) -> int:
         """Of entries, after every page and index has been read."""
@@ -127,6 +147,8 @@ def open_journal(data_dir: Path, *, writable: bool = False) -> Iterator[Journal]
     if not writable and not path.exists():
         raise none_yet
     uri = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'ro'}"
+    if not writable and _is_sealed(path):
+        uri += "&immutable=1"
     try:
         # The loop may run on another thread than the one that set it up, but never on two.
         connection = sqlite3.connect(uri, uri=True, timeout=0.5, check_same_thread=False)
@@ -147,6 +169,12 @@ def open_journal(data_dir: Path, *, writable: bool = False) -> Iterator[Journal]
             f"{path}: the journal cannot be used ({error}). Check the disk's free space and the "
             "folder's permissions. If the file is damaged, move it aside and keep it."
         ) from error
+
+
+def _is_sealed(path: Path) -> bool:
+    """Closed, and on a read-only disk, where SQLite cannot make the log that it reads through."""
+    is_read_only = hasattr(os, "statvfs") and os.statvfs(path).f_flag & os.ST_RDONLY
+    return bool(is_read_only) and not Path(f"{path}-wal").exists()
 
 
 def _prepare(connection: sqlite3.Connection, version: int) -> None:

@@ -1,6 +1,7 @@
 """How commands reach a running station: one line of JSON each way, on loopback.
 
-The port and a fresh secret stand in a file that only the station's own user can read.
+The port and a fresh secret stand in a file that only the station's own user can read. A request
+says when it was made, by the monotonic clock, which all processes of a computer share.
 """
 
 import hmac
@@ -10,8 +11,9 @@ import secrets
 import socket
 import socketserver
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from chromaloop.config.errors import InputError
@@ -51,7 +53,7 @@ def claim(data_dir: Path) -> Iterator[None]:
 
 
 @contextmanager
-def listening(data_dir: Path, answer: Callable[[str], str]) -> Iterator[None]:
+def listening(data_dir: Path, answer: Callable[[str, float], str]) -> Iterator[None]:
     secret = secrets.token_hex(16)
 
     class Handler(socketserver.StreamRequestHandler):
@@ -59,9 +61,10 @@ def listening(data_dir: Path, answer: Callable[[str], str]) -> Iterator[None]:
 
         def handle(self) -> None:
             if hmac.compare_digest(self.rfile.read(len(secret) + 1), f"{secret} ".encode()):
-                request = self.rfile.readline(_LONGEST_REQUEST_BYTES).decode()
+                line = self.rfile.readline(_LONGEST_REQUEST_BYTES).decode()
+                asked_s, _, request = line.partition(" ")
                 try:
-                    reply = answer(request)
+                    reply = answer(request, float(asked_s))
                 except NotStartedError as error:
                     reply = json.dumps({_NOT_STARTED: str(error)})
                 self.wfile.write(reply.encode() + b"\n")
@@ -74,15 +77,26 @@ def listening(data_dir: Path, answer: Callable[[str], str]) -> Iterator[None]:
 
     path = data_dir / _ADDRESS_FILE
     with Server(("127.0.0.1", 0), Handler) as server:
-        path.unlink(missing_ok=True)
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-            json.dump({"port": server.server_address[1], "secret": secret}, file)
+        _publish(path, {"port": server.server_address[1], "secret": secret})
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield
         finally:
-            path.unlink(missing_ok=True)
+            with suppress(OSError):  # the disk may have turned read-only
+                path.unlink()
             server.shutdown()
+
+
+def _publish(path: Path, address: dict[str, object]) -> None:
+    try:
+        path.unlink(missing_ok=True)
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+            json.dump(address, file)
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be written ({error.strerror}). Free some disk space, and check that "
+            "the disk is not read-only."
+        ) from None
 
 
 def ask(data_dir: Path, request: str) -> str:
@@ -90,11 +104,16 @@ def ask(data_dir: Path, request: str) -> str:
     try:
         address = json.loads(path.read_bytes())
         with socket.create_connection(("127.0.0.1", address["port"]), _WAIT_S) as link:
-            link.sendall(f"{address['secret']} {request}\n".encode())
+            link.sendall(f"{address['secret']} {time.monotonic()} {request}\n".encode())
             with link.makefile("rb") as replies:
                 reply = replies.readline()
     except PermissionError:
         raise InputError(f"{path}: not readable. Run this as the station's own user.") from None
+    except TimeoutError:
+        raise DeviceError(
+            f"{data_dir}: the station did not answer within {_WAIT_S:g} s. A hold or a change of "
+            "job may still follow. See where it stands with `chromaloop status`."
+        ) from None
     except (OSError, ValueError):
         reply = b""
     if not reply:

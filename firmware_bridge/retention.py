@@ -64,7 +64,7 @@ def first_kept(journal: Journal, starts: Starts, since: datetime) -> int:
     """
     newest_kept, jobs = 0, list[str]()
     for entry in journal.entries(starts.kind, newest_first=True):
-        if (name := starts.job_name(entry.body)) is not None and [name] != jobs[-1:]:
+        if (name := entry.parse(starts.job_name)) is not None and [name] != jobs[-1:]:
             jobs.append(name)
         if len(jobs) > _KEPT_JOBS:
             break

@@ -28,7 +28,7 @@ class Change(NamedTuple):
 
 
 def gap_noted(entry: Entry) -> Change:
-    lost = Gap.model_validate_json(entry.body).lost
+    lost = entry.read(Gap).lost
     what = f"{lost} records are missing here, as the journal could not be written."
     return Change(entry.at, STATION, "gap", what)
 
@@ -38,7 +38,7 @@ def all_runs(journal: Journal, kind: str, parse: Callable[[str], Start]) -> list
     journal.freeze()
     end, runs = END, []
     for entry in journal.entries(kind, newest_first=True):
-        runs.append(Run(parse(entry.body), entry.at, entry.id, end))
+        runs.append(Run(entry.parse(parse), entry.at, entry.id, end))
         end = entry.id
     return runs[::-1]
 

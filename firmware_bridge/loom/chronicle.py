@@ -52,25 +52,23 @@ def read_chronicle(data_dir: Path, job: str | None = None) -> Chronicle:
             changes.append(Change(at, STATION, "start", start.latched or "The station started."))
             kinds = ("loom_command", "loom_decision", "loom_plan", "gap")
             entries = list(journal.entries(*kinds, after=first, before=end))
-            bodies = {entry.id: entry.body for entry in entries}
+            by_number = {entry.id: entry for entry in entries}
             commands = {
-                entry.id: Command.model_validate_json(entry.body)
-                for entry in entries
-                if entry.kind == "loom_command"
+                entry.id: entry.read(Command) for entry in entries if entry.kind == "loom_command"
             }
             # A decision directly follows its cause, and the changed plan follows it.
             for entry in (entry for entry in entries if entry.kind in ("loom_decision", "gap")):
                 if entry.kind == "gap":
                     changes.append(gap_noted(entry))
                     continue
-                decision = Decision.model_validate_json(entry.body)
+                decision = entry.read(Decision)
                 command = commands.get(entry.id - 1)
                 if not command:
                     changes.append(Change(entry.at, STATION, decision.outcome, decision.reason))
                 elif decision.outcome == "refused" or command.action == "identify":
                     continue
                 elif command.action == "cloth":
-                    plan = Plan.model_validate_json(bodies[entry.id + 1])
+                    plan = by_number[entry.id + 1].read(Plan)
                     name = command.name or f"{start.job.name} {len(plan.swatches)}"
                     swatch = plan.swatches[-1]
                     rolls.append(Roll(name, entry.at, start, swatch, plan.target, decision.grade))

@@ -1,6 +1,7 @@
 """The live loom station: the loom and the weaver on one side, `LoomControl` on the other."""
 
 import re
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -27,7 +28,7 @@ from chromaloop.firmware_bridge.loom.records import (
 )
 from chromaloop.firmware_bridge.loom.view import Reply, View, area_views
 from chromaloop.firmware_bridge.loom.yarns import Yarn, read_stock
-from chromaloop.firmware_bridge.mailbox import Mailbox
+from chromaloop.firmware_bridge.mailbox import LATE, Mailbox, is_late
 from chromaloop.firmware_bridge.recorder import Recorder, entry_of
 
 _USE_STOCK = ("warp", "weft", "target", "cloth", "identify")
@@ -78,11 +79,16 @@ class LoomLoop:
         self._recorder.commit()
         self._picks = self._plc = None
 
-    def ask(self, command: Command | None = None) -> Reply:
+    def ask(self, command: Command | None = None, asked_s: float | None = None) -> Reply:
         """From another thread: carry out a command, or only look."""
-        return self._mailbox.ask(
-            lambda: Reply(decision=command and self._obey(command), view=self._view())
-        )
+        since_s = asked_s or time.monotonic()
+
+        def act() -> Decision | None:
+            if command and command.action != "hold" and is_late(since_s):
+                return Decision(outcome="refused", reason=LATE)
+            return self._obey(command) if command else None
+
+        return self._mailbox.ask(lambda: Reply(decision=act(), view=self._view()))
 
     def _save_pick(self, place: Place) -> None:
         self._pick_journal.append([entry_of(Picked(pick=place.pick))])

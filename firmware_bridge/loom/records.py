@@ -44,6 +44,9 @@ class LoomLimits(Record):
 class Started(Record):
     kind: Literal["loom_started"] = "loom_started"
     job: LoomJob
+    job_path: str = ""
+    job_digest: str = ""
+    draft_digest: str = ""
     plan: Plan
     stock: tuple[Yarn, ...]
     conditions: Conditions

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.config.errors import InputError, NoJobError
-from chromaloop.config.loom import LoomJob, LoomStation, check_job_fits
+from chromaloop.config.loom import LoomJob, LoomStation, check_job_fits, load_loom_job
 from chromaloop.drivers.files.wif import read_wif
 from chromaloop.drivers.machines import seguin_codec
 from chromaloop.drivers.machines.loom_contract import Dobby
 from chromaloop.drivers.registry import make_loom
 from chromaloop.firmware_bridge import remote
+from chromaloop.firmware_bridge.edits import as_edited, file_digest
 from chromaloop.firmware_bridge.engagement import Mode
 from chromaloop.firmware_bridge.journal import Journal, open_journal
 from chromaloop.firmware_bridge.loom.cloth import RefusedError, seen_under, stocked, weave_on
@@ -59,9 +61,16 @@ def open_loom_station(
         stack.enter_context(remote.claim(data_dir))
         journal = stack.enter_context(open_journal(data_dir, writable=True))
         stock = current_stock(station)
-        job, plan, last_pick = _take_up(station, journal, job, stock)
+
+        def note(text: str) -> None:
+            on_decision(Decision(outcome="noted", reason=text))
+
+        job, plan, last_pick = _take_up(station, journal, job, stock, note)
         start = Started(
             job=job,
+            job_path=str(job.path.resolve()),
+            job_digest=file_digest(job.path),
+            draft_digest=file_digest(job.draft),
             plan=plan,
             stock=stock,
             conditions=conditions,
@@ -94,12 +103,12 @@ def open_loom_station(
         stack.enter_context(closing(loom))
         loop = LoomLoop(station, control, loom, last_pick, recorder, picks, on_decision)
         stack.callback(loop.close)
-        stack.enter_context(remote.listening(data_dir, lambda line: _answer(loop, line)))
+        stack.enter_context(remote.listening(data_dir, partial(_answer, loop)))
         with pruning(
             data_dir,
             station.journal.keep_days,
             Starts("loom_started", lambda body: Started.model_validate_json(body).job.name),
-            lambda text: on_decision(Decision(outcome="noted", reason=text)),
+            note,
         ):
             yield loop
 
@@ -107,11 +116,11 @@ def open_loom_station(
 def _hold(journal: Journal) -> str | None:
     """The one that the last run ended in, or a new one if that ended before a read-back."""
     latch = journal.last("loom_latch")
-    if latch and (reason := Latched.model_validate_json(latch.body).reason):
+    if latch and (reason := latch.read(Latched).reason):
         return reason
     known = journal.last("loom_seen", "loom_latch")
     since = journal.entries("loom_decision", after=known.id if known else 0)
-    is_unread = any(Decision.model_validate_json(entry.body).settings for entry in since)
+    is_unread = any(entry.read(Decision).settings for entry in since)
     return _UNFINISHED if is_unread else None
 
 
@@ -148,7 +157,11 @@ def _load(path: Path | None, recipe: str, conditions: Conditions) -> Model | Non
 
 
 def _take_up(
-    station: LoomStation, journal: Journal, job: LoomJob | None, stock: tuple[Yarn, ...]
+    station: LoomStation,
+    journal: Journal,
+    job: LoomJob | None,
+    stock: tuple[Yarn, ...],
+    note: Callable[[str], None],
 ) -> tuple[LoomJob, Plan, int]:
     """An edit of the job costs only what it outdates. The loom's place outlives any job."""
     started, planned, picked = map(journal.last, ("loom_started", "loom_plan", "loom_pick"))
@@ -156,17 +169,27 @@ def _take_up(
         if not job:
             raise NoJobError(f"{station.path}: it has run no job yet. Name one with --job.")
         return job, first_plan(station, job, stock), 0
-    last, before = Started.model_validate_json(started.body), Plan.model_validate_json(planned.body)
-    job = job or last.job
+    last, before = started.read(Started), planned.read(Plan)
+    job = job or _last_job(last)
     edited = {key for key, value in job if value != getattr(last.job, key)}
+    if (digest := file_digest(job.draft)) and last.draft_digest:  # wherever it now lies
+        edited = edited - {"draft"} if digest == last.draft_digest else edited | {"draft"}
     same_light = last.conditions == station.measurement.conditions
-    plan = before if same_light and not edited & _PLANNED else first_plan(station, job, stock)
+    outdating = sorted(edited & _PLANNED) + ["the measuring conditions"] * (not same_light)
+    plan = first_plan(station, job, stock) if outdating else before
+    if outdating and "name" not in edited:
+        note(f"The plan starts again from the job file, after a change of {', '.join(outdating)}.")
     kept = {
         "sent_lifts": before.sent_lifts if "name" not in edited or last.limits.is_dobby else (),
         "swatches": before.swatches if same_light and not edited & {"name", "lot"} else (),
     }
-    return job, plan.model_copy(update=kept), Picked.model_validate_json(picked.body).pick
+    return job, plan.model_copy(update=kept), picked.read(Picked).pick
 
 
-def _answer(loop: LoomLoop, line: str) -> str:
-    return loop.ask(Request.model_validate_json(line).command).model_dump_json()
+def _last_job(last: Started) -> LoomJob:
+    kept = LoomJob.model_validate(last.job.model_dump(), context=Path(last.job_path))
+    return as_edited(kept, last.job_digest, load_loom_job)
+
+
+def _answer(loop: LoomLoop, line: str, asked_s: float) -> str:
+    return loop.ask(Request.model_validate_json(line).command, asked_s).model_dump_json()

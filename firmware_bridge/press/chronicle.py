@@ -125,14 +125,14 @@ class _Story:
             dropped = "The station no longer holds the OK sheet's colour."
             self.changes.append(Change(run.at, STATION, "start", dropped))
         commands = {
-            entry.id: Command.model_validate_json(entry.body)
+            entry.id: entry.read(Command)
             for entry in journal.entries("command", after=run.first, before=run.end)
         }
         for entry in journal.entries("decision", "gap", after=run.first, before=run.end):
             if entry.kind == "gap":
                 self.changes.append(gap_noted(entry))
                 continue
-            decision = Decision.model_validate_json(entry.body)
+            decision = entry.read(Decision)
             # A decision directly follows its cause.
             if command := commands.get(entry.id - 1):
                 self._obey(entry.at, command, decision)
@@ -182,7 +182,7 @@ def _moved(decision: Decision, run: Run[Started]) -> str:
 def _bar(journal: Journal, run: Run[Started], decision_entry: int) -> BarColours:
     entry = journal.last("scanned", before=decision_entry)
     assert entry
-    return read_bar(Scanned.model_validate_json(entry.body), run.start.setup)
+    return read_bar(entry.read(Scanned), run.start.setup)
 
 
 def _printed(journal: Journal, runs: list[Run[Started]], until: CountedSheet) -> int:
@@ -195,7 +195,7 @@ def _printed(journal: Journal, runs: list[Run[Started]], until: CountedSheet) ->
             count = None
         end = until.entry if run is until.run else run.end
         for entry in journal.entries("seen", after=run.first, before=end):
-            now = Seen.model_validate_json(entry.body).status.impression
+            now = entry.read(Seen).status.impression
             total, count = total + (0 if count is None else max(now - count, 0)), now
         if run is until.run:
             break

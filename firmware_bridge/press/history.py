@@ -9,11 +9,9 @@ from chromaloop.firmware_bridge.journal import END, Journal
 from chromaloop.firmware_bridge.press.records import (
     Adjustments,
     Decision,
-    Fault,
     Locks,
     Seen,
     Started,
-    parse_record,
 )
 
 _MOST_SCANS = 2000
@@ -35,24 +33,10 @@ def past_runs(journal: Journal) -> Iterator[LastRun]:
         if start.trial:
             continue
         if final := journal.last("decision", after=first, before=end):
-            last = Decision.model_validate_json(final.body)
+            last = final.read(Decision)
             yield LastRun(start, last.locks, last.adjustments, first)
         else:
             yield LastRun(start, start.locks, start.adjustments, first)
-
-
-def stopped_in_move(journal: Journal, run: LastRun) -> bool:
-    """Whether the newest run ended before a move's read-back, or between the steps of a preset."""
-    seen = journal.last("seen", after=run.first)
-    unread = False
-    for entry in journal.entries("decision", "fault", after=seen.id if seen else run.first):
-        record = parse_record(entry.body)
-        if isinstance(record, Decision) and record.outcome == "sent":
-            unread = True
-        elif isinstance(record, Fault) and record.unsent and record.latch:  # it never left
-            unread = False
-    final = journal.last("decision", after=run.first)
-    return unread or bool(final and Decision.model_validate_json(final.body).preset_step)
 
 
 def job_name(started: str) -> str | None:
@@ -76,11 +60,11 @@ def learnt_dry_back(journal: Journal, setup: PressSetup) -> dict[str, float]:
 def first_new_sheet(journal: Journal, count_now: int) -> int:
     """A new run knows nothing of the last one's moves, so it must wait until they show."""
     for entry in islice(journal.entries("decision", newest_first=True), _MOST_SCANS):
-        decision = Decision.model_validate_json(entry.body)
+        decision = entry.read(Decision)
         if (decision.inks or decision.outcome == "sent") and (
             look := journal.last("seen", before=entry.id)
         ):
-            count = Seen.model_validate_json(look.body).status.impression
+            count = look.read(Seen).status.impression
             if count > count_now:  # the counter has been reset
                 return 0
             return (
@@ -95,5 +79,5 @@ def runs(journal: Journal) -> Iterator[tuple[Started, int, int]]:
     """Newest first, each with the entry numbers that its records lie between."""
     end = END
     for entry in journal.entries("started", newest_first=True):
-        yield Started.model_validate_json(entry.body), entry.id, end
+        yield entry.read(Started), entry.id, end
         end = entry.id

@@ -26,8 +26,11 @@ def press_jobs(station: Station, folder: Path) -> dict[str, Path]:
 
 def job_files(folders: Sequence[Path]) -> dict[str, Path]:
     """The newest, by job name; where two share a name, by name and file."""
-    found = []
-    for path in {path for folder in folders for path in folder.glob("[!.]*.toml")}:
+    paths, found = set[Path](), []
+    for folder in folders:
+        with suppress(OSError):  # its share is away
+            paths.update(folder.glob("[!.]*.toml"))
+    for path in paths:
         with suppress(OSError):  # it has just been moved away
             found.append((path.stat().st_mtime_ns, path))
     newest = sorted(found, reverse=True)[:_MOST_JOBS]

@@ -12,6 +12,7 @@ from chromaloop.config.job import Job, load_job
 from chromaloop.config.mistakes import did_you_mean, shown
 from chromaloop.config.setup import PressSetup, resolve
 from chromaloop.config.station import Station
+from chromaloop.firmware_bridge.edits import file_digest
 from chromaloop.firmware_bridge.engagement import Engagement
 from chromaloop.firmware_bridge.journal import Journal
 from chromaloop.firmware_bridge.model_store import LearntModels, keep_copy
@@ -33,6 +34,7 @@ class ReadyJob:
     setup: PressSetup
     model: InkModel | None
     model_copy: str | None
+    digest: str  # of its file
 
 
 class JobStarter:
@@ -59,15 +61,16 @@ class JobStarter:
         return self.prepare(load_job(files[name]))
 
     def prepare(self, job: Job) -> ReadyJob:
+        digest, data_dir = file_digest(job.path), self._station.data_dir
         job = with_coverage(self._station, job)
         setup = resolve(self._station, job)
         if self._learns and not setup.model:
             with suppress(InputError, KeyError):  # the law will do, and learning tells of damage
                 path = self._learnt.live()[model_name("inks", setup)]
                 learnt = InkModel.load(path, setup.conditions)
-                return ReadyJob(job, setup, learnt, keep_copy(path, self._station.data_dir))
+                return ReadyJob(job, setup, learnt, keep_copy(path, data_dir), digest)
         model = load_model(setup)
-        return ReadyJob(job, setup, model, keep_copy(setup.model, self._station.data_dir))
+        return ReadyJob(job, setup, model, keep_copy(setup.model, data_dir), digest)
 
     def start(
         self, ready: ReadyJob, first: Seen, engagement: Engagement, first_sheet: int
@@ -82,7 +85,7 @@ class JobStarter:
             dry_back = learnt_dry_back(self._journal, setup)
             adjustments = adjustments.model_copy(update={"dry_back": dry_back})
         left = self._journal.last("seen")
-        before = Seen.model_validate_json(left.body).setpoints_pct if left else {}
+        before = left.read(Seen).setpoints_pct if left else {}
         self._untouched = [u for u, pct in first.setpoints_pct.items() if pct == before.get(u)]
         kept = tuple(unit for unit in adjustments.in_colour_once if unit in self._untouched)
         adjustments = adjustments.model_copy(update={"in_colour_once": kept})
@@ -96,6 +99,7 @@ class JobStarter:
             adjustments=adjustments,
             job=keys,
             job_path=str(job.path.resolve()),
+            job_digest=ready.digest,
             model=ready.model_copy,
             first_sheet=first_sheet,
             trial=self._trial,
@@ -116,7 +120,7 @@ class JobStarter:
             warn(f"The learnt presets are not used. {error}")
         scan = self._journal.last("scanned")
         began = scan and self._journal.last("started", before=scan.id)
-        last = Started.model_validate_json(began.body).setup if began else None
+        last = began.read(Started).setup if began else None
         return briefing(setup, self._station.presets, knowledge, jobs, last, self._untouched)
 
 

@@ -1,5 +1,6 @@
 """The live ink loop: devices and operators on one side, `PressControl` on the other."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,7 +10,7 @@ from chromaloop.drivers.errors import CalibrationError, DeviceError, LinkError, 
 from chromaloop.drivers.instruments.contract import Instrument, Scan
 from chromaloop.drivers.machines.contract import PressStatus
 from chromaloop.firmware_bridge.backoff import FlapCounter
-from chromaloop.firmware_bridge.mailbox import Mailbox
+from chromaloop.firmware_bridge.mailbox import LATE, Mailbox, is_late
 from chromaloop.firmware_bridge.press.build_view import RecentScans, build_view
 from chromaloop.firmware_bridge.press.control import PressControl
 from chromaloop.firmware_bridge.press.jam_watch import JamWatch
@@ -50,6 +51,8 @@ class PressLoop:
         self._link, self._recorder, self._jobs = link, recorder, jobs
         self.key_step_pct = control.steps.key_pct
         self._tell = on_decision
+        self._job_names: list[str] = []
+        self._handed_over_s = 0.0  # when a mode or a job was last chosen
         self.job_faults: Callable[[], list[str]] = list
         self._feed = ScanFeed(instrument, repeats, control.setup, self._post_news, self._post_look)
         self.needs_trigger = self._feed.needs_trigger
@@ -103,25 +106,26 @@ class PressLoop:
         self._with_press(self._poll)
         self._recorder.commit()
 
-    def ask(self, command: Command | None = None) -> Reply:
+    def ask(self, command: Command | None = None, asked_s: float | None = None) -> Reply:
         """From another thread: carry out a command, or only look."""
-        act, jobs = self._prepare(command), self._jobs.names()
-        return self._mailbox.ask(lambda: Reply(decision=act(), view=self._view(jobs)))
+        act = self._prepare(command, asked_s or time.monotonic())
+        if not (command and command.action == "hold"):  # which must not wait for a share
+            self._job_names = self._jobs.names()
+        return self._mailbox.ask(lambda: Reply(decision=act(), view=self._view()))
 
-    def _view(self, jobs: list[str]) -> View:
+    def _view(self) -> View:
         alarms = [self._recorder.fault, _OVERDUE if self._overdue else None]
-        return build_view(
-            self._control, self._seen, self._feed, self._recent, jobs, self.job_faults(), alarms
-        )
+        jobs = self._job_names, self.job_faults()
+        return build_view(self._control, self._seen, self._feed, self._recent, *jobs, alarms)
 
-    def _prepare(self, command: Command | None) -> Callable[[], Decision | None]:
+    def _prepare(self, command: Command | None, asked_s: float) -> Callable[[], Decision | None]:
         """Files are read and learning is awaited here, so that the loop waits for neither."""
         if not command:
             return lambda: None
         if command.action == "preset" and self._learner and not self._control.is_under_way:
             self._learner.await_presets()
         if command.action != "job":
-            return partial(self._obey, command)
+            return partial(self._obey, command, asked_s)
         try:
             return partial(self._change_job, command, self._jobs.find(command.job or ""))
         except InputError as error:
@@ -171,10 +175,17 @@ class PressLoop:
             self._link.finish(self._unwritten_sheet)
             self._unwritten_sheet = None
 
-    def _obey(self, command: Command) -> Decision:
+    def _obey(self, command: Command, asked_s: float) -> Decision:
         match command.action:
             case "hold":  # must not wait for a press that does not answer
                 return self._handle(command)
+            case _ if is_late(asked_s):
+                return Decision(outcome="refused", reason=LATE)
+            case "mode":
+                self._handed_over_s = time.monotonic()
+            case "preset" if asked_s < self._handed_over_s:
+                reason = "The mode or the job has changed since this preset was asked for."
+                return Decision(outcome="refused", reason=f"{reason} Ask again.")
             case "preset":
                 return self._preset(command)
             case "scan" if self._feed.can_scan:
@@ -217,7 +228,7 @@ class PressLoop:
         self._recorder.add(start)
         self._recorder.add(first)
         self._recorder.commit()
-        self._link.setup = ready.setup
+        self._link.setup, self._handed_over_s = ready.setup, time.monotonic()
         self._feed.change_job(ready.setup)
         self._begin(control, first)
         return decision

@@ -21,7 +21,7 @@ def replay(data_dir: Path) -> Replay:
     replayed: Decision | None = None
     with open_journal(data_dir) as journal:
         for entry in journal.entries():
-            record = parse_record(entry.body)
+            record = entry.parse(parse_record)
             if isinstance(record, Gap):
                 start = control = None
             if isinstance(record, Decision) and not control:

@@ -2,25 +2,22 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from chromaloop.config.errors import InputError, NoJobError
-from chromaloop.config.job import Job
+from chromaloop.config.job import Job, load_job
 from chromaloop.config.station import Station
 from chromaloop.drivers.errors import LinkError, WrongDeviceError
 from chromaloop.drivers.registry import make_instrument, make_press
 from chromaloop.firmware_bridge import remote
+from chromaloop.firmware_bridge.edits import as_edited
 from chromaloop.firmware_bridge.engagement import Engagement, Mode
 from chromaloop.firmware_bridge.journal import open_journal
-from chromaloop.firmware_bridge.press.history import (
-    LastRun,
-    first_new_sheet,
-    job_name,
-    past_runs,
-    stopped_in_move,
-)
+from chromaloop.firmware_bridge.press.history import LastRun, first_new_sheet, job_name, past_runs
 from chromaloop.firmware_bridge.press.job_start import JobStarter
 from chromaloop.firmware_bridge.press.loop import PressLoop
+from chromaloop.firmware_bridge.press.loose_ends import loose_end
 from chromaloop.firmware_bridge.press.moves import Steps
 from chromaloop.firmware_bridge.press.on_press import suffer
 from chromaloop.firmware_bridge.press.press_link import PressLink
@@ -28,8 +25,6 @@ from chromaloop.firmware_bridge.press.records import Decision, Fault, Seen
 from chromaloop.firmware_bridge.press.view import Request
 from chromaloop.firmware_bridge.recorder import Recorder
 from chromaloop.firmware_bridge.retention import Starts, pruning
-
-_UNFINISHED = "The last run stopped during a move. Check the keys: they are taken as they stand."
 
 
 @contextmanager
@@ -65,9 +60,9 @@ def open_station(
         first_sheet = first_new_sheet(journal, first.status.impression)
         start, control = jobs.start(ready, first, Engagement(mode), first_sheet)
         recorder = Recorder(journal)
-        if last and stopped_in_move(journal, last):
+        if unfinished := loose_end(journal, last, first):
             # The alarm lasts until a mode is chosen, which `--mode` has just done.
-            fault = Fault(reason=_UNFINISHED, latch=mode == "advise")
+            fault = Fault(reason=unfinished, latch=mode == "advise" and not trial)
             told = suffer(control, fault)
             recorder.begin(start, first, fault, told)
             on_decision(told)
@@ -79,7 +74,7 @@ def open_station(
             on_decision(Decision(outcome="noted", reason=reason))
         devices = link, instrument, station.instrument.readings
         loop = PressLoop(control, first, *devices, recorder, jobs, learn_command, on_decision)
-        stack.enter_context(remote.listening(station.data_dir, lambda line: _answer(loop, line)))
+        stack.enter_context(remote.listening(station.data_dir, partial(_answer, loop)))
         with pruning(
             station.data_dir,
             None if trial else station.journal.keep_days,
@@ -100,8 +95,9 @@ def _first_look(link: PressLink) -> Seen:
 def _last_job(station: Station, last: LastRun | None) -> Job:
     if not last:
         raise NoJobError(f"{station.path}: this station has run no job yet. Name one with --job.")
-    return Job.model_validate(last.start.job, context=Path(last.start.job_path))
+    kept = Job.model_validate(last.start.job, context=Path(last.start.job_path))
+    return as_edited(kept, last.start.job_digest, load_job)
 
 
-def _answer(loop: PressLoop, line: str) -> str:
-    return loop.ask(Request.model_validate_json(line).command).model_dump_json()
+def _answer(loop: PressLoop, line: str, asked_s: float) -> str:
+    return loop.ask(Request.model_validate_json(line).command, asked_s).model_dump_json()

@@ -101,6 +101,7 @@ def test_a_loom_takes_up_a_stored_journal(tmp_path, monkeypatch, version):
         url = stack.enter_context(SimulatedLoomPlc()).url
         shop = Shop(stack, tmp_path, f'driver = "modbus"\nurl = "{url}"')
         assert_replays_and_reports(shop.station)
+        (tmp_path / "job.toml").unlink()  # the journal's copy must serve
         view = stack.enter_context(shop.running(job=False)).ask().view
     assert (view.job, view.plan.picks_per_cm, len(view.plan.swatches)) == ("Shirting", 28, 2)
     assert view.latched

@@ -73,7 +73,7 @@ def read_jobs(journal: Journal) -> list[Taught]:
             continue
         found = journal.entries("lesson", after=first, before=end, newest_first=True)
         entries = list(islice(found, _MOST_LESSONS))
-        if lesson := merged(Lesson.model_validate_json(entry.body) for entry in entries):
+        if lesson := merged(entry.read(Lesson) for entry in entries):
             jobs.append(Taught(entries[0].id, start.setup, lesson))
         if len(jobs) == _MOST_JOBS:
             break

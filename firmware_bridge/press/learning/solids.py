@@ -52,8 +52,8 @@ def _counted_sheet(journal: Journal, entry: Entry, setup: PressSetup) -> Sheet |
     answer = next(journal.entries(after=entry.id), None)
     if not answer or answer.kind != "decision":
         return None
-    scan = Scanned.model_validate_json(entry.body)
-    decision = Decision.model_validate_json(answer.body)
+    scan = entry.read(Scanned)
+    decision = answer.read(Decision)
     if decision.outcome not in _COUNTED or scan.reflectance is None:
         return None
     try:
@@ -111,7 +111,7 @@ def _like_the_last_job(journal: Journal) -> Iterator[tuple[Started, Scanned]]:
         own = (start.setup.conditions, start.setup.paper_name, start.setup.aim_name)
         if not start.trial and own == (stock := stock or own):
             for entry in journal.entries("scanned", after=first, before=end, newest_first=True):
-                scan = Scanned.model_validate_json(entry.body)
+                scan = entry.read(Scanned)
                 if scan.purpose == "production" and not scan.backlog:
                     yield start, scan
 

@@ -1,4 +1,6 @@
 import json
+import shlex
+import subprocess
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,7 +10,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.firmware_bridge.journal import FILE_NAME
 from chromaloop.firmware_bridge.model_store import LearntModels
 from chromaloop.firmware_bridge.press.replay import replay
-from tests.console.test_station_commands import call
+from tests.console.test_station_commands import COMMAND, call
 from tests.firmware_bridge.loom.test_loom_station import cloth
 
 
@@ -84,3 +86,38 @@ def test_a_backup_that_fails_leaves_nothing_and_replaces_nothing(rig, monkeypatc
         assert_refused("did not read back")
     path.write_bytes(whole[:12_000] + b"\xff" * (len(whole) - 12_000))
     assert_refused("damaged")
+
+
+def on_a_small_disk(folder, script):
+    """What the script says, with a disk of 300 kB in `folder` that only it can see."""
+    folder.mkdir()
+    if subprocess.run(["unshare", "-rm", "mount", "-t", "tmpfs", "none", folder]).returncode:
+        pytest.skip("this system gives no private mounts")
+    mount = f"mount -t tmpfs -o size=300k none {folder.name}"
+    prelude = f'chromaloop() {{ {shlex.join(COMMAND)} "$@"; }}; {mount}'
+    command = ["unshare", "-rm", "sh", "-c", f"exec 2>&1; {prelude}; {script}"]
+    return subprocess.run(command, cwd=folder.parent, stdout=subprocess.PIPE, text=True).stdout
+
+
+def test_a_full_target_is_named_and_a_read_only_source_is_saved(rig):
+    with rig.running():
+        rig.pull()
+    said = on_a_small_disk(
+        rig.folder / "disk",
+        "head -c 290000 /dev/zero >disk/filler; chromaloop backup station.toml --out disk/b.zip;"
+        "rm disk/filler; cp -r station.toml data disk; mount -o remount,ro,bind disk;"
+        "chromaloop backup disk/station.toml --out saved.zip",
+    ).splitlines()
+    assert said[0].startswith("disk/b.zip: cannot be written (database or disk is full)")
+    assert said[1].endswith("read back and checked.")
+
+
+def test_a_service_on_a_full_disk_stays_up_and_says_why(rig):
+    said = on_a_small_disk(
+        rig.folder / "disk",
+        "cp station.toml job.toml disk; cat /dev/zero >disk/filler; mkfifo log;"
+        f"{shlex.join(COMMAND)} run disk/station.toml --job job.toml --unattended 2>log &"
+        "{ head -1; kill $!; cat; } <log; wait $!; echo exit $?",
+    )
+    assert "The station cannot start" in said
+    assert said.endswith("exit 0\n")

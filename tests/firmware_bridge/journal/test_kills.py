@@ -70,7 +70,7 @@ def test_a_press_station_killed_in_presets_and_corrections(forks, rig):
         rig.scanner.drop(rig.scans, sheet, rig.bar)
         wait_for(lambda: console.finished_scan == rig.press.impression or forks.is_dead())
 
-    found = Counter()
+    found, was_reported = Counter(), False
     for records, view in lives(forks, station, 80, work, after="command", job=job):
         decisions, read = of_kind(records, "decision"), of_kind(records, "seen")[-1]
         sent = [each for each in decisions if each["outcome"] == "sent"]
@@ -99,7 +99,9 @@ def test_a_press_station_killed_in_presets_and_corrections(forks, rig):
             state = "between a preset's steps"
         else:
             state = "at rest"
-        assert is_reported(view) == (state != "at rest"), state
+        unheeded = was_reported and not of_kind(records, "command")  # the first is `mode`
+        was_reported = is_reported(view)
+        assert was_reported == (state != "at rest" or unheeded), state
         found[state] += 1
         found["in a correction"] += state != "at rest" and bool(sent[-1]["inks"])
     assert len(found) == 5
