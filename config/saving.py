@@ -14,13 +14,30 @@ def save_bytes(path: Path, content: bytes) -> None:
         file.write(content)
 
 
+def check_output(path: Path, suffix: str, *inputs: object) -> None:
+    """Refuses, before any work is done, a name that cannot be written or would cost a file."""
+    with _draft_of(path) as draft:
+        draft.touch()
+    refuse_to_overwrite(path, *inputs)
+    # With no suffix, a name claims no format, but nothing tells what an existing file holds.
+    if path.suffix.lower() != suffix and (path.suffix or path.exists()):
+        raise InputError(f"{path}: would be written as {suffix[1:].upper()}. End it in {suffix}.")
+
+
+def refuse_to_overwrite(out: Path, *inputs: object) -> None:
+    """Inputs that are not files' names are passed over."""
+    for each in inputs:
+        with suppress(OSError):  # one of the two is not there
+            if isinstance(each, str | os.PathLike) and out.samefile(each):
+                raise InputError(
+                    f"{out}: is also an input, and would be lost. Choose another name."
+                )
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     target = path.resolve()
-    draft = target.parent / f".{target.name}.{os.getpid()}.tmp"
-    try:
-        if target.exists() and not target.is_file():
-            raise InputError(f"{path}: is not an ordinary file. Name a file to write.")
+    with _draft_of(path) as draft:
         with draft.open("wb") as file:
             yield file
             file.flush()
@@ -29,6 +46,16 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             draft.chmod(target.stat().st_mode)
         draft.replace(target)
         sync_folder(target.parent)
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    target = path.resolve()
+    draft = target.parent / f".{target.name}.{os.getpid()}.tmp"
+    try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"{path}: is not an ordinary file. Name a file to write.")
+        yield draft
     except OSError as error:
         raise InputError(
             f"{path}: cannot be written ({error.strerror}). "

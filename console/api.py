@@ -6,17 +6,18 @@ scikit-learn or scipy, and only when they are called.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
-from chromaloop.config.saving import replacing
+from chromaloop.config.keywords import Seed, Whole, checked
+from chromaloop.config.saving import check_output, save_bytes
 from chromaloop.console.models.datasets import Choices
 from chromaloop.console.models.prediction import Arrays, Tally, predicted_parts, write_parts
 from chromaloop.console.output import Progress, quietly
-from chromaloop.console.table_options import refuse_to_overwrite
 from chromaloop.console.tables import FileName, TableSource
 from chromaloop.drivers.files.names import normalise
 from chromaloop.drivers.files.options import ReadOptions
@@ -33,13 +34,14 @@ if TYPE_CHECKING:
 AnyModel = Model | InkModel
 
 
+@checked
 def train(
     recipe: str,
     table: TableSource,
     out: FileName | None = None,
     *,
     method: str = "hybrid",
-    seed: int = 0,
+    seed: Seed = 0,
     drop_inconsistent: bool = False,
     on_inconsistent: Callable[[Sequence["OddRow"]], None] = lambda rows: None,
     progress: Progress = quietly,
@@ -53,23 +55,23 @@ def train(
     from chromaloop.console.models.training import trained_onnx
 
     screening = Screening(drop_inconsistent, on_inconsistent, progress)
-    arguments = recipe, table, Choices(**choices), method, seed, screening, progress
-    if out is None:
-        content = trained_onnx(*arguments)
-    else:
-        _spare_inputs(out, table)
-        with replacing(Path(out)) as file:  # first, so that a wrong folder wastes no training
-            file.write(content := trained_onnx(*arguments))
+    if out is not None:
+        check_output(Path(out), ".onnx", table)
+    content = trained_onnx(recipe, table, Choices.of(choices), method, seed, screening, progress)
+    if out is not None:
+        save_bytes(Path(out), content)
     name = Path(out or f"{recipe}.onnx").name
     return (InkModel if recipe == "ink" else Model).from_bytes(content, name)
 
 
+@checked
 def load(model: FileName | AnyModel) -> AnyModel:
     if not isinstance(model, str | PathLike):
         return model
     return (InkModel if card_recipe(Path(model)) == "ink" else Model).load(Path(model))
 
 
+@checked
 def predict(
     model: FileName | AnyModel, table: TableSource, *, progress: Progress = quietly, **reading: Any
 ) -> Arrays:
@@ -77,11 +79,12 @@ def predict(
     parts = [
         {name: cells for name, cells in part.given.items() if normalise(name) == "SAMPLE_ID"}
         | part.added
-        for part in predicted_parts(load(model), table, ReadOptions(**reading), progress)
+        for part in predicted_parts(load(model), table, ReadOptions.of(reading), progress)
     ]
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
+@checked
 def predict_to_csv(
     model: FileName | AnyModel,
     table: TableSource,
@@ -91,55 +94,59 @@ def predict_to_csv(
     **reading: Any,
 ) -> Tally:
     """Copies the table with the added columns, in constant memory."""
-    _spare_inputs(out, model, table)
-    parts = predicted_parts(load(model), table, ReadOptions(**reading), progress)
+    check_output(Path(out), ".csv", model, table)
+    parts = predicted_parts(load(model), table, ReadOptions.of(reading), progress)
     return write_parts(Path(out), parts, progress)
 
 
+@checked
 def match(
     model: FileName | AnyModel, target: "Target", *, progress: Progress = quietly, **wishes: Any
 ) -> "Match":
     """The inputs that come nearest a colour or some properties. See its `reached`."""
     from chromaloop.console.models.matching import Wishes, matched
 
-    return matched(load(model), target, Wishes(**wishes), progress)
+    return matched(load(model), target, Wishes.of(wishes), progress)
 
 
+@checked
 def compare(
     recipe: str,
     table: TableSource,
     out: FileName | None = None,
     *,
-    max_rows: int | None = None,
-    seed: int = 0,
+    max_rows: Annotated[int, Whole(20)] | None = None,
+    seed: Seed = 0,
     progress: Progress = quietly,
     **choices: Any,
 ) -> "Findings":
     """Tests our methods and the published ones on the same folds. `out` is an HTML report."""
     from chromaloop.console.models.studies import compared
 
-    chosen = Choices(**choices)
+    chosen = Choices.of(choices)
     return _reported(lambda: compared(recipe, table, chosen, seed, max_rows, progress), out, table)
 
 
+@checked
 def explain(
     model: FileName | AnyModel,
     table: TableSource,
     out: FileName | None = None,
     *,
-    seed: int = 0,
+    seed: Seed = 0,
     progress: Progress = quietly,
     **reading: Any,
 ) -> "Findings":
     """Correlations, SHAP values and a mixture's gamut. `out` is an HTML report."""
     from chromaloop.console.models.studies import explained
 
-    chosen = Choices(**reading)
+    chosen = Choices.of(asdict(ReadOptions.of(reading)))
     return _reported(
         lambda: explained(load(model), table, chosen, seed, progress), out, model, table
     )
 
 
+@checked
 def audit(
     pairs: TableSource,
     out: FileName | None = None,
@@ -158,12 +165,15 @@ def audit(
 
     named = {"out": out, "cleaned": cleaned, "removed": removed, "neighbours": neighbours}
     outputs = {option: Path(name) for option, name in named.items() if name is not None}
-    for path in outputs.values():
-        _spare_inputs(path, pairs)
-    return audited(pairs, Settings(**settings), outputs, progress)
+    for option, path in outputs.items():
+        check_output(path, ".html" if option == "out" else ".csv", pairs)
+    return audited(pairs, Settings.of(settings), outputs, progress)
 
 
-def simulate_table(recipe: str, rows: int | None = None, seed: int = 0) -> Arrays:
+@checked
+def simulate_table(
+    recipe: str, rows: Annotated[int, Whole(1, 1_000_000)] | None = None, seed: Seed = 0
+) -> Arrays:
     """An example to try a recipe on. Each row's `id` says that it is simulated."""
     from chromaloop.console.models.examples import example_table
 
@@ -173,13 +183,7 @@ def simulate_table(recipe: str, rows: int | None = None, seed: int = 0) -> Array
 def _reported(study: Callable[[], "Findings"], out: FileName | None, *inputs: object) -> "Findings":
     if out is None:
         return study()
-    _spare_inputs(out, *inputs)
-    with replacing(Path(out)) as file:
-        found = study()
-        file.write(found.page.html())
+    check_output(Path(out), ".html", *inputs)
+    found = study()
+    save_bytes(Path(out), found.page.html())
     return found
-
-
-def _spare_inputs(out: FileName, *inputs: object) -> None:
-    files = (Path(each) for each in inputs if isinstance(each, str | PathLike))
-    refuse_to_overwrite(Path(out), *files)

@@ -16,6 +16,9 @@ from chromaloop.drivers.instruments.contract import Instrument
 from chromaloop.drivers.machines.contract import Press
 from chromaloop.drivers.machines.loom_contract import Dobby, PlcLoom
 from chromaloop.drivers.registry import make_instrument, make_loom, make_press
+from chromaloop.firmware_bridge import remote
+from chromaloop.firmware_bridge.loom.cloth import constructions
+from chromaloop.firmware_bridge.loom.forecast import model_for
 from chromaloop.firmware_bridge.loom.loop import current_stock
 from chromaloop.firmware_bridge.loom.station import first_plan, load_models
 from chromaloop.firmware_bridge.press.coverage import with_coverage
@@ -32,6 +35,11 @@ class Finding(NamedTuple):
     part: str
     ok: bool
     text: str
+    is_note: bool = False  # nothing failed, but nothing was proved
+
+    @property
+    def verdict(self) -> str:
+        return "note" if self.is_note else "ok" if self.ok else "FAILED"
 
 
 def check_station(station_path: Path, job_path: Path | None) -> list[Finding]:
@@ -65,8 +73,11 @@ def check_station(station_path: Path, job_path: Path | None) -> list[Finding]:
     return [
         Finding("station", True, station.name),
         *([Finding("job", True, job.name)] if job else []),
-        _try("instrument", lambda: _instrument(instrument)),
-        _try("press", lambda: _press(press, station)),
+        *_devices(
+            station.data_dir,
+            instrument=lambda: _instrument(instrument),
+            press=lambda: _press(press, station),
+        ),
     ]
 
 
@@ -76,14 +87,42 @@ def _check_loom(station: LoomStation, job_path: Path | None) -> list[Finding]:
     findings = [Finding("station", True, f"{station.name}, with {len(stock)} stocked yarns")]
     if job_path:
         job = load_loom_job(job_path)
-        first_plan(station, job, stock)
-        load_models(job, station.measurement.conditions)
+        plan = first_plan(station, job, stock)
+        models = load_models(job, station.measurement.conditions)
         findings.append(Finding("job", True, job.name))
-    return [
-        *findings,
-        _try("instrument", lambda: _instrument(instrument)),
-        _try("loom", lambda: _loom(loom)),
-    ]
+        cloths = [cloth for _, cloth in constructions(plan, job.reed) if cloth]
+        for key, model in zip(("model", "yarn_model"), models, strict=True):
+            if model and (beyond := [each for each in cloths if not model_for(model, each)]):
+                text = (
+                    f"{getattr(job, key)} knows only cloths of one yarn, so it is not used for "
+                    f"{beyond[0].weft.id} on {beyond[0].warp.id}: the uncalibrated law answers. "
+                    "Train it on a table of warps and wefts."
+                )
+                findings.append(Finding(key, True, text, is_note=True))
+    return findings + _devices(
+        station.data_dir, instrument=lambda: _instrument(instrument), loom=lambda: _loom(loom)
+    )
+
+
+def _devices(data_dir: Path, **trials: Callable[[], str]) -> list[Finding]:
+    """A running station's devices would refuse a second caller, or be disturbed by one."""
+    if not _is_running(data_dir):
+        return [_try(part, describe) for part, describe in trials.items()]
+    text = (
+        "Not tried, because this station is running or measuring. "
+        "See `chromaloop status`, or stop it and check again."
+    )
+    return [Finding(part, True, text, is_note=True) for part in trials]
+
+
+def _is_running(data_dir: Path) -> bool:
+    if not any(data_dir.glob("*.lock")):  # a claim would make files that a service cannot own
+        return False
+    try:
+        with remote.claim(data_dir):
+            return False
+    except InputError as refused:
+        return isinstance(refused.__context__, TimeoutError)  # else the folder is another user's
 
 
 def _loom(loom: Dobby | PlcLoom) -> str:

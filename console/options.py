@@ -5,5 +5,16 @@ from typing import Annotated
 
 import typer
 
+from chromaloop.config.errors import InputError
+
 StationFile = Annotated[Path, typer.Argument(metavar="STATION", help="The station.toml file.")]
 JobFile = Annotated[Path | None, typer.Option("--job", metavar="JOB", help="The job.toml file.")]
+
+
+def refuse_together(**options: object) -> None:
+    """For options of which one would make the other mean nothing."""
+    given = [
+        f"--{name}" for name, each in options.items() if each is not None and each is not False
+    ]
+    if len(given) > 1:
+        raise InputError(f"{' and '.join(given)} do not go together. Leave one out.")

@@ -13,7 +13,6 @@ from chromaloop.colorimetry.conditions import (
     Illuminant,
     MCondition,
 )
-from chromaloop.config.errors import InputError
 from chromaloop.drivers.files.options import DecimalMark, Scale
 
 ScaleOption = Annotated[
@@ -107,8 +106,3 @@ TableArgument = Annotated[
 ModelArgument = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A file from `chromaloop train`.")
 ]
-
-
-def refuse_to_overwrite(out: Path, *inputs: Path) -> None:
-    if out.exists() and any(each.exists() and out.samefile(each) for each in inputs):
-        raise InputError(f"{out}: is also an input, and would be lost. Choose another name.")

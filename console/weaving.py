@@ -1,6 +1,6 @@
 """A weaver's requests to a running loom station. Samples are measured here, at the terminal."""
 
-import math
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,13 +10,13 @@ from rich.console import Console
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomStation, load_loom_station
-from chromaloop.config.saving import save_bytes
+from chromaloop.config.saving import check_output, save_bytes
 from chromaloop.console.bench import Operator, open_bench
 from chromaloop.console.cloth_picture import cloth_png
 from chromaloop.console.keyboard import Keyboard
 from chromaloop.console.loom_view import decision_view, lab_by_colour, loom_view
 from chromaloop.console.operator import user_name
-from chromaloop.console.table_options import refuse_to_overwrite
+from chromaloop.console.typed_colour import typed_lab
 from chromaloop.drivers.files.wif import read_wif, write_wif
 from chromaloop.firmware_bridge import remote
 from chromaloop.firmware_bridge.loom.cloth import seen_under
@@ -57,27 +57,27 @@ def measure(station: LoomStation, sample: str, operator: Operator) -> Colour:
     return Colour.of(readings, station.measurement.conditions)
 
 
-def typed_colour(text: str) -> Colour:
-    try:
-        lightness, a, b = map(float, text.replace(",", " ").split())
-    except ValueError:
-        lightness = a = b = math.nan
-    if not (0 <= lightness <= 100 and abs(a) <= 150 and abs(b) <= 150):
-        raise InputError(f"--lab {text}: that is no colour. Give L, a and b, as in 52.5,10,-3.")
-    return Colour(lab=(lightness, a, b))
+def typed_colour(station: Path, text: str) -> Colour:
+    conditions = load_loom_station(station).measurement.conditions
+    return Colour(lab=typed_lab(text, conditions, "--lab").tolist())
 
 
 def load_draft(station: Path, source: str, picture: Path | None, save: Path | None) -> Reply:
     conditions = load_loom_station(station).measurement.conditions
-    if save and save.exists():  # what we write has no tie-up or notes
-        raise InputError(f"{save}: exists, and a draft is never written over. Name a new file.")
+    if picture:
+        check_output(picture, ".png", source)
+    if save:
+        check_output(save, ".wif")
+        if save.exists():  # what we write has no tie-up or notes
+            raise InputError(f"{save}: exists, and a draft is never written over. Name a new file.")
     if weave_key(source) in WEAVES:
         reply = ask(station, action="draft", name=weave_key(source))
-    else:
-        if picture:
-            refuse_to_overwrite(picture, Path(source))
+    elif Path(source).suffix or os.access(source, os.F_OK):
         reply = ask(station, action="draft", draft=read_wif(Path(source)))
-    if draft := reply.view.plan.draft:
+    else:
+        raise InputError(f"{source}: is no weave or file. Name {', '.join(WEAVES)} or a WIF file.")
+    is_refused = reply.decision and reply.decision.outcome == "refused"
+    if not is_refused and (draft := reply.view.plan.draft):
         measured = draft.measured_lab | lab_by_colour(reply.view)
         if save:
             write_wif(save, replace(seen_under(draft, conditions), measured_lab=measured))

@@ -9,6 +9,7 @@ from typing import Any
 from chromaloop.colorimetry.fuzzy_rules import RULES, Terms
 from chromaloop.colorimetry.neighbours import USUAL_THRESHOLD, Term
 from chromaloop.config.errors import InputError
+from chromaloop.config.keywords import Keywords
 from chromaloop.config.saving import replacing
 from chromaloop.console.audit import wording
 from chromaloop.console.audit.differences import difference_fields
@@ -26,7 +27,7 @@ _NARROWEST_TERM, _HIGHEST_TERM = 1e-3, 1000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class Settings(Keywords):
     """Named as the command line's options."""
 
     unweighted: bool = False
@@ -40,6 +41,7 @@ class Settings:
     sheet: str | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.rule not in (*RULES, "both"):
             raise InputError(f"--rule {self.rule} is no rule. Choose FR1, FR2 or both.")
         if not 0 <= self.threshold <= 1:
@@ -94,10 +96,6 @@ def _check_names(outputs: Mapping[str, Path]) -> None:
     for option, path in outputs.items():
         if (other := taken.setdefault(path.resolve(), option)) != option:
             raise InputError(f"{path}: is named by --{other} and --{option}. Give each its own.")
-        if option == "out" and path.suffix.lower() in (".csv", ".xlsx"):
-            raise InputError(f"{path}: --out is the HTML report. For the table, use --cleaned.")
-        if path.suffix.lower() in (".xlsx", ".xls"):
-            raise InputError(f"{path}: --{option} writes CSV. End its name with .csv.")
 
 
 def _content(option: str, pairs: Pairs, fields: Mapping[str, Any]) -> bytes:

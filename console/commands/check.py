@@ -12,7 +12,7 @@ def check(station: StationFile, job: JobFile = None, as_json: JsonFlag = False) 
 
     findings = check_station(station, job)
     ok = all(finding.ok for finding in findings)
-    lines = [f"{'ok    ' if f.ok else 'FAILED'}  {f.part}: {f.text}" for f in findings]
+    lines = [f"{f.verdict:6}  {f.part}: {f.text}" for f in findings]
     show_result("\n".join(lines), {"ok": ok, "checks": [f._asdict() for f in findings]}, as_json)
     if not ok:
         raise typer.Exit(1)

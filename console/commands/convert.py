@@ -6,13 +6,13 @@ from typing import Annotated, Literal, cast
 import typer
 
 from chromaloop.colorimetry.conditions import DensityStatus, Illuminant, Observer
+from chromaloop.config.saving import refuse_to_overwrite
 from chromaloop.console.output import JsonFlag, show_result, tell
 from chromaloop.console.table_options import (
     ConditionOption,
     DecimalOption,
     ScaleOption,
     SheetOption,
-    refuse_to_overwrite,
 )
 from chromaloop.drivers.files.options import ReadOptions
 

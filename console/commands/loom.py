@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from chromaloop.console.options import StationFile
+from chromaloop.console.options import StationFile, refuse_together
 from chromaloop.console.output import JsonFlag
 
 loom = typer.Typer(help="The weaver's steps, on a running loom station.", no_args_is_help=True)
@@ -23,6 +23,7 @@ def yarn(
     as_json: JsonFlag = False,
 ) -> None:
     """Step 1. Measure the warp or weft cone, or pick it from the stock."""
+    refuse_together(stock=stock, name=name)
     sample = None if stock else f"the {role} cone"
     _step(station, as_json, sample, action=role, name=stock or name, number=colour)
 
@@ -47,14 +48,17 @@ def draft(
 @loom.command()
 def target(
     station: StationFile,
-    lab: Annotated[str | None, typer.Option(metavar="L,a,b", help="The target colour.")] = None,
+    lab: Annotated[
+        str | None, typer.Option(metavar="L,a,b", help="The target, or its hex.")
+    ] = None,
     measure: Annotated[bool, typer.Option("--measure", help="Measure the standard.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Step 3. Rank stocked wefts, weaves and densities against a target, by default the last."""
     from chromaloop.console.weaving import typed_colour
 
-    colour = typed_colour(lab) if lab and not measure else None
+    refuse_together(lab=lab, measure=measure)
+    colour = None if lab is None else typed_colour(station, lab)
     _step(station, as_json, "the standard" if measure else None, action="target", colour=colour)
 
 

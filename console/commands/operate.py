@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from chromaloop.console.options import StationFile
+from chromaloop.config.errors import InputError
+from chromaloop.console.options import StationFile, refuse_together
 from chromaloop.console.output import JsonFlag, show_result, tell
 from chromaloop.firmware_bridge.engagement import Mode
 
@@ -40,6 +41,8 @@ def approve(
 ) -> None:
     """Send the waiting proposal to the machine."""
     if not _on_loom(station, as_json, action="approve", proposal=proposal, number=selector):
+        if selector is not None:
+            raise InputError(f"--selector is for a loom, and {station} is a press. Leave it out.")
         _command(station, as_json, action="approve", proposal=proposal)
 
 
@@ -115,6 +118,7 @@ def ok_sheet(
     as_json: JsonFlag = False,
 ) -> None:
     """Hold the last scan's colour, zone by zone."""
+    refuse_together(sheet=sheet, clear=clear)
     _command(station, as_json, action="clear_ok_sheet" if clear else "ok_sheet", sheet=sheet)
 
 
@@ -125,6 +129,7 @@ def dry(
     as_json: JsonFlag = False,
 ) -> None:
     """Take the next scan as an earlier sheet, now dry, and learn the dry-back from it."""
+    refuse_together(sheet=sheet, cancel=cancel)
     _command(station, as_json, action="cancel_dry" if cancel else "dry", sheet=sheet)
 
 

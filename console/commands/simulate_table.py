@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from chromaloop.config.errors import InputError
+from chromaloop.config.saving import check_output
 from chromaloop.console.output import JsonFlag, show_result, tell
 from chromaloop.console.table_options import RecipeArgument, SeedOption
 
@@ -25,11 +26,18 @@ def table(
     as_json: JsonFlag = False,
 ) -> None:
     """An example table to try a recipe on. Each row's id says that it is simulated."""
-    from chromaloop.console.models.examples import example_table, training_options
+    from chromaloop.console.models.examples import (
+        example_table,
+        refuse_to_replace_measurements,
+        training_options,
+    )
     from chromaloop.drivers.files.write import write_csv
 
     if as_json and out is None:
         raise InputError("--json: the table itself would go to standard output. Add --out FILE.")
+    if out:
+        check_output(out, ".csv")
+        refuse_to_replace_measurements(out)
     columns, needed = example_table(recipe, rows, seed), training_options(recipe)
     options = [word for name, each in needed.items() for word in (f"--{name}", ",".join(each))]
     command = ["chromaloop", "train", recipe, str(out or "TABLE"), "--out", f"{recipe}.onnx"]

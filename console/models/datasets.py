@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from chromaloop.colorimetry.conditions import (
     Backing,
@@ -11,10 +12,12 @@ from chromaloop.colorimetry.conditions import (
     Geometry,
     Illuminant,
     MCondition,
+    Observer,
 )
 from chromaloop.colorimetry.readings import Floats, Readings
 from chromaloop.config.errors import InputError
 from chromaloop.config.inks import PAPER
+from chromaloop.config.keywords import Keywords
 from chromaloop.console.models.ink_table import InkTable, read_ink_table
 from chromaloop.console.models.table_conditions import settled_conditions
 from chromaloop.console.output import Progress, quietly
@@ -38,7 +41,7 @@ _ONLY_FOR = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choices:
+class Choices(Keywords):
     """Named as the command line's options. None leaves one to the table, or to the recipe."""
 
     inputs: Names = None
@@ -46,7 +49,7 @@ class Choices:
     settings: Names = None
     group: str | None = None
     illuminant: Illuminant | None = None
-    observer: int | str | None = None
+    observer: Literal[Observer, "2", "10"] | None = None
     status: DensityStatus | None = None
     density_base: DensityBase | None = None
     condition: MCondition | None = None

@@ -1,13 +1,17 @@
 """Simulated tables, so that every recipe can be tried with no data."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 
+from chromaloop.config.errors import InputError
 from chromaloop.console.models.datasets import Choices
 from chromaloop.console.models.prediction import Arrays
+from chromaloop.drivers.files.read import read_in_parts
 from chromaloop.simulators.tables import fabric, ink, mixture, process
 
+_MARK = "simulated-"
 _TABLES: dict[str, Callable[[int, int | None], Arrays]] = {
     "ink": ink.table,
     "fabric": fabric.table,
@@ -26,7 +30,20 @@ def example_table(recipe: str, rows: int | None = None, seed: int = 0) -> Arrays
     Choices().check(recipe)
     columns = _TABLES[recipe](seed, rows)
     count = len(next(iter(columns.values())))
-    return {"id": np.array([f"simulated-{row + 1}" for row in range(count)]), **columns}
+    return {"id": np.array([f"{_MARK}{row + 1}" for row in range(count)]), **columns}
+
+
+def refuse_to_replace_measurements(out: Path) -> None:
+    """Only an earlier example may be written over, and not once real rows have joined it."""
+    if out.exists() and out.stat().st_size and not _is_simulated(out):
+        raise InputError(f"{out}: exists, and is not a simulated table. Name a new file.")
+
+
+def _is_simulated(path: Path) -> bool:
+    try:
+        return all(name.startswith(_MARK) for part in read_in_parts(path) for name in part.ids())
+    except InputError:
+        return False
 
 
 def training_options(recipe: str) -> dict[str, Sequence[str]]:

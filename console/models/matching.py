@@ -3,11 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from typing import Annotated
 
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.errors import InputError
+from chromaloop.config.keywords import Keywords, Seed, Whole
 from chromaloop.console.models.targets import (
     GivenSpan,
     GivenSpans,
@@ -16,10 +18,10 @@ from chromaloop.console.models.targets import (
     read_stock,
     span,
     spans,
-    target_lab,
 )
 from chromaloop.console.output import Progress
 from chromaloop.console.tables import TableSource
+from chromaloop.console.typed_colour import typed_lab
 from chromaloop.drivers.files.options import DecimalMark, ReadOptions, Scale
 from chromaloop.inference.cloth.layout import WEAVES
 from chromaloop.inference.cloth.matching import ClothMatch, YarnMatch, match_cloth, match_yarn
@@ -38,20 +40,20 @@ _ONLY_FOR = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wishes:
+class Wishes(Keywords):
     """Named as the command line's options."""
 
     limit: GivenSpans | None = None
     total: GivenSpan | None = None
-    max_ingredients: int | None = None
+    max_ingredients: Annotated[int, Whole(1)] | None = None
     stock: TableSource | None = None
     warp: str | None = None  # a yarn in the stock
     weave: str | Sequence[str] | None = None
     reed: float | Sequence[float] | None = None
     picks: float | Sequence[float] | None = None
     tolerance: float = 1.0  # CIEDE2000
-    top: int = 5
-    seed: int = 0
+    top: Annotated[int, Whole(1)] = 5
+    seed: Seed = 0
     scale: Scale | None = None  # this and the next two are for reading the stock
     decimal: DecimalMark | None = None
     sheet: str | None = None
@@ -80,7 +82,7 @@ def matched(model: Model | InkModel, target: Target, wishes: Wishes, tell: Progr
     _check(wishes, card.recipe)
     if isinstance(model, Model) and card.recipe == "process":
         return _process(model, target, wishes)
-    lab = target_lab(target, card.conditions)
+    lab = typed_lab(target, card.conditions, "--target")
     if isinstance(model, InkModel):
         return _ink(model, lab, wishes)
     if card.recipe == "mixture":
@@ -95,8 +97,8 @@ def _check(wishes: Wishes, recipe: str) -> None:
                 f"--{name.replace('_', '-')} is for {' and '.join(_ONLY_FOR[name])}, but the model "
                 f"is for {recipe}. Leave it out."
             )
-    if not (0 < wishes.tolerance < math.inf and wishes.top > 0):
-        raise InputError("--tolerance and --top must be above 0. Try 1 and 5.")
+    if not 0 < wishes.tolerance < math.inf:
+        raise InputError("--tolerance must be above 0. Try 1.")
 
 
 def _ink(model: InkModel, lab: Floats, wishes: Wishes) -> InkMatch:
@@ -111,7 +113,8 @@ def _ink(model: InkModel, lab: Floats, wishes: Wishes) -> InkMatch:
 def _process(model: Model, target: Target, wishes: Wishes) -> ProcessMatch:
     names = model.card.output_columns
     if model.card.is_colour and not names_properties(target):
-        target = dict(zip(names, target_lab(target, model.card.conditions).tolist(), strict=True))
+        lab = typed_lab(target, model.card.conditions, "--target")
+        target = dict(zip(names, lab.tolist(), strict=True))
     if not (isinstance(target, str | Mapping) and target and names_properties(target)):
         raise InputError(
             f"--target: name the properties, like {names[0]}=4.5, or {names[0]}=4: for at least 4. "

@@ -1,14 +1,12 @@
-"""What a person asks `match` for, as numbers: a colour, spans of values, and a stock of yarns."""
+"""What a person asks `match` for, as numbers: spans of values, and a stock of yarns."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Floats
-from chromaloop.colorimetry.screen import hex_to_lab
 from chromaloop.config.errors import InputError
 from chromaloop.console.models.table_conditions import fixed_conditions, tolerated_differences
 from chromaloop.console.output import Progress
@@ -24,30 +22,9 @@ GivenSpan = float | str | tuple[float | None, float | None]  # 4, "4:6", "4:" or
 GivenSpans = Mapping[str, GivenSpan] | str  # as text: "upf=40:, loading=900"
 Target = GivenSpans | Sequence[float] | Floats
 
-_LAB_RANGE = ((0, -200, -200), (100, 200, 200))
-
 
 def names_properties(target: Target) -> bool:
     return isinstance(target, Mapping) or (isinstance(target, str) and "=" in target)
-
-
-def target_lab(target: Target, conditions: Conditions) -> Floats:
-    if isinstance(target, str):
-        lab = hex_to_lab([target], conditions.illuminant, conditions.observer)[0]
-        if np.isfinite(lab).all():
-            return np.asarray(lab)
-    try:
-        words = re.split(r"[,\s]+", target.strip()) if isinstance(target, str) else target
-        lab = np.array(words, dtype=float)
-    except (TypeError, ValueError):
-        lab = np.empty(0)
-    lowest, highest = _LAB_RANGE
-    if lab.shape != (3,) or not ((lowest <= lab) & (lab <= highest)).all():
-        raise InputError(
-            f"--target {target}: is not a colour. Give L, a and b like 52.3,10,-4, "
-            "or hex like '#8A5A44'."
-        )
-    return np.asarray(lab)
 
 
 def spans(given: GivenSpans, option: str) -> dict[str, Span]:

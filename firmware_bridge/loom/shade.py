@@ -36,7 +36,7 @@ class Option(Value):
 
 class Ranking(Value):
     options: list[Option]  # nearest first, each weft and weave at its best density
-    reachable: bool
+    reachable: bool | None  # None if the uncalibrated law finds nothing: it cannot rule it out
     note: str
 
 
@@ -89,9 +89,11 @@ class Shader:
             for weave, share in named or [(current.weave, current.warp_share)]
         ]
         options = self._nearest(target, cloths, picks_range, swatches)
-        reachable = options[0].difference <= self._tolerance.limit
-        verdict = [] if reachable else [self._out_of_reach(options[0])]
-        note = " ".join([*verdict, *self._cautions(options[0], swatches)])
+        best = options[0]
+        is_within = best.difference <= self._tolerance.limit
+        verdict = [] if is_within else [self._out_of_reach(best)]
+        note = " ".join([*verdict, *self._cautions(best, swatches)])
+        reachable = is_within if is_within or best.prediction.calibrated else None
         return Ranking(options=options, reachable=reachable, note=note)
 
     def grade(self, target: Colour, cloth: Colour) -> Grade:
@@ -202,7 +204,8 @@ class Shader:
     ) -> Advice:
         ranking = self.rank(target, current, stock, picks_range, (), swatches)
         if not ranking.reachable:
-            return Advice(construction=None, reason=ranking.note, unreachable=True)
+            is_sure = ranking.reachable is not None
+            return Advice(construction=None, reason=ranking.note, unreachable=is_sure)
         best = ranking.options[0]
         reason = (
             f"Pick density cannot reach the target with weft {current.weft.id}. Change to weft "
@@ -255,11 +258,16 @@ class Shader:
         return formula(np.array(target.lab), np.array(labs))
 
     def _out_of_reach(self, best: Option) -> str:
-        cloth = best.construction
+        cloth, limit = best.construction, self._tolerance.limit
+        nearest = (
+            f"The nearest is {cloth.weft.id} at {cloth.picks:g} picks/cm, with a predicted "
+            f"{self._formula} of {best.difference:.2f} against a limit of {limit:g}."
+        )
+        if best.prediction.calibrated:
+            return f"The target is unreachable on this warp with the stocked wefts. {nearest}"
         return (
-            f"The target is unreachable on this warp with the stocked wefts. The nearest is "
-            f"{cloth.weft.id} at {cloth.picks:g} picks/cm, with a predicted {self._formula} of "
-            f"{best.difference:.2f} against a limit of {self._tolerance.limit:g}."
+            f"It is not known whether the target can be reached. {nearest} "
+            "The real cloth may differ by several units, so weave a swatch and measure it."
         )
 
     def _cautions(self, best: Option, swatches: Sequence[Swatch]) -> Iterable[str]:

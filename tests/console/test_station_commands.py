@@ -11,8 +11,10 @@ import pytest
 from typer.testing import CliRunner
 
 from chromaloop.config.errors import InputError
+from chromaloop.config.station import load_station
 from chromaloop.console.cli import app
 from chromaloop.drivers.files.write import write_csv
+from chromaloop.firmware_bridge import remote
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from tests.console.platforms import as_on_windows
 from tests.firmware_bridge.rig import AIM, light_press, wait_for
@@ -112,6 +114,18 @@ def test_check_tries_the_devices_and_writes_nothing(rigs):
     result = call("check", rig.station_file)
     assert result.exit_code == 1
     assert "FAILED  press: The press reports 4 units of 12 zones" in result.stdout
+
+
+def test_check_knows_a_press_station_that_is_running(rigs):
+    rig = rigs.idle()
+    with remote.claim(load_station(rig.station_file).data_dir):
+        checks = json.loads(call("check", rig.station_file, "--json").stdout)["checks"]
+    assert [each["part"] for each in checks if "running" in each["text"]] == ["instrument", "press"]
+
+
+def test_a_press_takes_no_selector(rigs):
+    with pytest.raises(InputError, match="--selector is for a loom"):
+        call("approve", rigs.idle().station_file, "--selector", 2)
 
 
 def test_check_names_the_mistakes_of_both_files_at_once(rigs):

@@ -96,12 +96,14 @@ def test_another_weft_is_proposed_where_density_cannot_reach():
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_an_unreachable_target_is_reported(kind):
+def test_only_a_model_calls_a_target_unreachable(kind):
     target = Colour(lab=(60, -70, 50))
     _, advice = follow(kind, target, cloth())
-    assert [each.unreachable for each in advice] == [False, True]
-    assert "unreachable" in advice[-1].reason
-    assert not shader(kind).rank(target, cloth(), STOCK, RANGE, WEAVES).reachable
+    ranking = shader(kind).rank(target, cloth(), STOCK, RANGE, WEAVES)
+    is_sure = kind in ("model", "no densities")
+    assert [each.unreachable for each in advice] == [False, is_sure]
+    assert ("unreachable" if is_sure else "not known") in advice[-1].reason
+    assert ranking.reachable is (False if is_sure else None)
 
 
 @pytest.mark.parametrize("weft_dye", [0.7, 1.6])

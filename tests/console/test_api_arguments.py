@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from chromaloop.config.errors import InputError
+from chromaloop.console import api
+from chromaloop.console.models.examples import training_options
+
+RUNS, COLUMNS = api.simulate_table("process"), training_options("process")
+
+
+@pytest.fixture(scope="module")
+def model():
+    return api.train("process", RUNS, method="law", **COLUMNS)
+
+
+@pytest.mark.parametrize(
+    ("function", "keyword", "value", "remedy"),
+    [
+        ("predict", "decimal", "Comma", "'point' or 'comma'"),
+        ("predict", "decimal", ",", "'point' or 'comma'"),
+        ("predict", "scale", "percent", "'0-1' or '0-100'"),
+        ("predict", "condition", "m1", "'M1'"),
+        ("predict", "sheet", 1, "text"),
+        ("predict", "decimals", "comma", "Choose from scale, decimal"),
+        ("predict", "table", 1, "docs/python.md"),
+        ("predict", "progress", True, "a function"),
+        ("explain", "group", "loom", "Choose from scale"),
+        ("train", "drop_inconsistent", "no", "True or False"),
+        ("train", "observer", 0, "2 or 10"),
+        ("train", "backing", "", "'white'"),
+        ("train", "inputs", [1], "each text"),
+        ("train", "seed", 2**32, "from 0 to"),
+        ("compare", "max_rows", 0, "from 20"),
+        ("match", "decimal", "Comma", "'comma'"),
+        ("match", "tolerance", "1", "a number"),
+        ("match", "top", 2.5, "whole number"),
+        ("match", "max_ingredients", 0, "from 1"),
+        ("match", "limit", [1, 2], "a dict"),
+        ("match", "stock", [[50, 0, 0]], "a dict"),
+        ("audit", "unweighted", "false", "True or False"),
+        ("audit", "close", "15", "each a number"),
+        ("audit", "cleaned", 1, "a path"),
+        ("simulate_table", "seed", -1, "from 0"),
+        ("simulate_table", "rows", 0, "from 1"),
+    ],
+)
+def test_a_wrong_keyword_is_named_with_what_is_allowed(model, function, keyword, value, remedy):
+    arguments = {
+        "train": ("process", RUNS),
+        "compare": ("process", RUNS),
+        "match": (model, {"upf": 40}),
+        "audit": (RUNS,),
+        "simulate_table": ("ink",),
+    }.get(function, (model, RUNS))
+    with pytest.raises(InputError, match=f"{keyword}.*{remedy}"):
+        getattr(api, function)(*arguments, **{keyword: value})
+
+
+def test_a_table_or_model_of_the_wrong_kind_is_refused(model):
+    with pytest.raises(InputError, match=r"table=.*a dict"):
+        api.predict(model, [[5, 4, 60]])
+    with pytest.raises(InputError, match=r"model=None.*a path"):
+        api.predict(None, RUNS)
+
+
+def test_a_decimal_comma_gives_the_answer_for_five(model, tmp_path):
+    names = model.card.input_columns
+    (table := tmp_path / "t.tsv").write_text("\t".join(names) + "\n5,000\t4\t60\n")
+    expected = api.predict(model, dict(zip(names, [[5], [4], [60]], strict=True)))
+    assert api.predict(model, table, decimal="comma")["pred_upf"] == expected["pred_upf"]
+
+
+def test_numpy_values_serve_as_keywords(model):
+    assert len(api.simulate_table("process", np.int64(12), np.int64(1))["id"]) == 12
+    limit = {"sonication_min": [30, 60]}
+    assert api.match(model, {"upf": (None, 999)}, top=np.int64(1), limit=limit).settings

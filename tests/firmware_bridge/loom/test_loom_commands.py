@@ -1,0 +1,74 @@
+"""What the weaver's commands and `check` refuse, and what they do not claim."""
+
+import pytest
+
+from chromaloop.colorimetry.screen import hex_to_lab
+from chromaloop.config.errors import InputError
+from chromaloop.console import api
+from chromaloop.simulators.seguin import SimulatedSeguin
+from chromaloop.simulators.serial_link import SerialLink
+from tests.console.test_station_commands import call
+from tests.firmware_bridge.loom.test_loom_station import JOB, Shop
+
+
+@pytest.fixture
+def shop(stack, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    port = stack.enter_context(SerialLink(SimulatedSeguin(4))).port
+    return Shop(stack, tmp_path, f'driver = "seguin"\nport = "{port}"\nshafts = 4')
+
+
+def test_a_draft_that_is_refused_changes_neither_the_weave_nor_a_file(shop):
+    stock = (shop.folder / "yarns.csv").read_bytes()
+    with shop.running():
+        for arguments, remedy in [
+            ("twill_face --picture yarns.csv", "End it in .png"),
+            ("twill_face --picture no/p.png", "Check the folder"),
+            ("twill_face --save no/d.wif", "Check the folder"),
+            ("twill_face --save d.csv", "End it in .wif"),
+            ("twill", "plain, twill_face, twill_back"),
+            ("twill.wif", "cannot be read"),
+        ]:
+            with pytest.raises(InputError, match=remedy):
+                shop.do("loom draft", *arguments.split())
+        assert shop.do("loom draft", "satin_face", "--picture", "p.png")["outcome"] == "refused"
+        assert shop.do("status")["view"]["plan"]["weave"] == "plain"
+    assert (shop.folder / "yarns.csv").read_bytes() == stock
+    assert not (shop.folder / "p.png").exists()
+
+
+def test_a_target_may_be_hex(shop):
+    with shop.running():
+        target = shop.do("loom target", "--lab", "#aabbcc")["view"]["plan"]["target"]
+    assert target["lab"] == pytest.approx(hex_to_lab(["#aabbcc"], "D65", 10)[0])
+
+
+def test_the_law_does_not_rule_out_the_templates_own_target(shop):
+    call("init", "loom", "new")
+    for name in ("job.toml", "yarns.csv"):
+        (shop.folder / "new" / name).replace(shop.folder / name)
+    with shop.running():
+        ranked = shop.do("loom target")
+    assert ranked["reachable"] is None
+    assert "unreachable" not in ranked["reason"]
+    assert "weave a swatch" in ranked["reason"]
+
+
+def test_check_notes_a_model_that_the_job_does_not_use(shop):
+    api.train("fabric", api.simulate_table("fabric", 60), "one.onnx", method="law")
+    for weft, is_noted in (("sky", True), ("ecru", False)):
+        job = JOB.replace('weft = "sky"', f'weft = "{weft}"\nmodel = "one.onnx"')
+        (shop.folder / "job.toml").write_text(job)
+        result = call("check", shop.station, "--job", "job.toml")
+        assert result.exit_code == 0
+        assert (f"not used for {weft} on ecru" in result.stdout) == is_noted
+
+
+def test_check_leaves_a_running_stations_devices_alone(shop):
+    assert "ok      loom" in call("check", shop.station).stdout
+    assert not (shop.folder / "data").exists()
+    with shop.running():
+        result = call("check", shop.station)
+    assert result.exit_code == 0
+    assert "note    loom: Not tried, because this station is running" in result.stdout
+    assert "ok      loom" in call("check", shop.station).stdout
