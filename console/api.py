@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
-from chromaloop.config.keywords import Seed, Whole, checked
 from chromaloop.config.saving import check_output, save_bytes
+from chromaloop.console.keywords import Seed, checked, options_of
 from chromaloop.console.models.datasets import Choices
 from chromaloop.console.models.prediction import Arrays, Tally, predicted_parts, write_parts
 from chromaloop.console.output import Progress, quietly
@@ -57,7 +58,8 @@ def train(
     screening = Screening(drop_inconsistent, on_inconsistent, progress)
     if out is not None:
         check_output(Path(out), ".onnx", table)
-    content = trained_onnx(recipe, table, Choices.of(choices), method, seed, screening, progress)
+    chosen = options_of(Choices, choices)
+    content = trained_onnx(recipe, table, chosen, method, seed, screening, progress)
     if out is not None:
         save_bytes(Path(out), content)
     name = Path(out or f"{recipe}.onnx").name
@@ -79,7 +81,7 @@ def predict(
     parts = [
         {name: cells for name, cells in part.given.items() if normalise(name) == "SAMPLE_ID"}
         | part.added
-        for part in predicted_parts(load(model), table, ReadOptions.of(reading), progress)
+        for part in predicted_parts(load(model), table, options_of(ReadOptions, reading), progress)
     ]
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
@@ -95,7 +97,7 @@ def predict_to_csv(
 ) -> Tally:
     """Copies the table with the added columns, in constant memory."""
     check_output(Path(out), ".csv", model, table)
-    parts = predicted_parts(load(model), table, ReadOptions.of(reading), progress)
+    parts = predicted_parts(load(model), table, options_of(ReadOptions, reading), progress)
     return write_parts(Path(out), parts, progress)
 
 
@@ -106,7 +108,7 @@ def match(
     """The inputs that come nearest a colour or some properties. See its `reached`."""
     from chromaloop.console.models.matching import Wishes, matched
 
-    return matched(load(model), target, Wishes.of(wishes), progress)
+    return matched(load(model), target, options_of(Wishes, wishes), progress)
 
 
 @checked
@@ -115,7 +117,7 @@ def compare(
     table: TableSource,
     out: FileName | None = None,
     *,
-    max_rows: Annotated[int, Whole(20)] | None = None,
+    max_rows: Annotated[int, Field(ge=20)] | None = None,
     seed: Seed = 0,
     progress: Progress = quietly,
     **choices: Any,
@@ -123,7 +125,7 @@ def compare(
     """Tests our methods and the published ones on the same folds. `out` is an HTML report."""
     from chromaloop.console.models.studies import compared
 
-    chosen = Choices.of(choices)
+    chosen = options_of(Choices, choices)
     return _reported(lambda: compared(recipe, table, chosen, seed, max_rows, progress), out, table)
 
 
@@ -140,7 +142,7 @@ def explain(
     """Correlations, SHAP values and a mixture's gamut. `out` is an HTML report."""
     from chromaloop.console.models.studies import explained
 
-    chosen = Choices.of(asdict(ReadOptions.of(reading)))
+    chosen = Choices(**asdict(options_of(ReadOptions, reading)))
     return _reported(
         lambda: explained(load(model), table, chosen, seed, progress), out, model, table
     )
@@ -167,12 +169,12 @@ def audit(
     outputs = {option: Path(name) for option, name in named.items() if name is not None}
     for option, path in outputs.items():
         check_output(path, ".html" if option == "out" else ".csv", pairs)
-    return audited(pairs, Settings.of(settings), outputs, progress)
+    return audited(pairs, options_of(Settings, settings), outputs, progress)
 
 
 @checked
 def simulate_table(
-    recipe: str, rows: Annotated[int, Whole(1, 1_000_000)] | None = None, seed: Seed = 0
+    recipe: str, rows: Annotated[int, Field(ge=1, le=1_000_000)] | None = None, seed: Seed = 0
 ) -> Arrays:
     """An example to try a recipe on. Each row's `id` says that it is simulated."""
     from chromaloop.console.models.examples import example_table

@@ -122,7 +122,7 @@ def _is_running(data_dir: Path) -> bool:
         with remote.claim(data_dir):
             return False
     except InputError as refused:
-        return isinstance(refused.__context__, TimeoutError)  # else the folder is another user's
+        return isinstance(refused, remote.ClaimedError)  # else the folder is another user's
 
 
 def _loom(loom: Dobby | PlcLoom) -> str:

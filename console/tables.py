@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from chromaloop.config.errors import InputError
 from chromaloop.drivers.files.grid import Column
@@ -15,7 +15,7 @@ from chromaloop.drivers.files.read import read_in_parts, read_table
 from chromaloop.drivers.files.table import Table
 
 FileName = str | PathLike[str]
-TableSource = FileName | Mapping[str, ArrayLike]
+TableSource = FileName | Mapping[Any, Any]  # columns, by heading
 
 _IN_MEMORY = "the table"
 

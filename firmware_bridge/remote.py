@@ -29,6 +29,10 @@ class NotStartedError(DeviceError):
     """The station is waiting for its machine or for a job. An `answer` may raise it."""
 
 
+class ClaimedError(InputError):
+    pass
+
+
 @contextmanager
 def claim(data_dir: Path) -> Iterator[None]:
     """Be the only station that uses this folder."""
@@ -39,7 +43,7 @@ def claim(data_dir: Path) -> Iterator[None]:
         data_dir.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
-        raise InputError(
+        raise ClaimedError(
             f"{data_dir}: a station is already running or measuring here. Stop it first."
         ) from None
     except OSError as error:

@@ -9,7 +9,6 @@ from typing import Any
 from chromaloop.colorimetry.fuzzy_rules import RULES, Terms
 from chromaloop.colorimetry.neighbours import USUAL_THRESHOLD, Term
 from chromaloop.config.errors import InputError
-from chromaloop.config.keywords import Keywords
 from chromaloop.config.saving import replacing
 from chromaloop.console.audit import wording
 from chromaloop.console.audit.differences import difference_fields
@@ -27,7 +26,7 @@ _NARROWEST_TERM, _HIGHEST_TERM = 1e-3, 1000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Keywords):
+class Settings:
     """Named as the command line's options."""
 
     unweighted: bool = False
@@ -41,7 +40,6 @@ class Settings(Keywords):
     sheet: str | None = None
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         if self.rule not in (*RULES, "both"):
             raise InputError(f"--rule {self.rule} is no rule. Choose FR1, FR2 or both.")
         if not 0 <= self.threshold <= 1:

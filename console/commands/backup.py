@@ -18,8 +18,10 @@ def backup(
     from rich.filesize import decimal
 
     from chromaloop.config.loom import load_any_station
+    from chromaloop.config.saving import check_output
     from chromaloop.firmware_bridge.backup import back_up
 
+    check_output(out, ".zip")
     made = back_up(load_any_station(station), out)
     text = (
         f"{out}: {made.entries} journal entries, {len(made.files)} files, "

@@ -17,7 +17,6 @@ from chromaloop.colorimetry.conditions import (
 from chromaloop.colorimetry.readings import Floats, Readings
 from chromaloop.config.errors import InputError
 from chromaloop.config.inks import PAPER
-from chromaloop.config.keywords import Keywords
 from chromaloop.console.models.ink_table import InkTable, read_ink_table
 from chromaloop.console.models.table_conditions import settled_conditions
 from chromaloop.console.output import Progress, quietly
@@ -41,7 +40,7 @@ _ONLY_FOR = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choices(Keywords):
+class Choices:
     """Named as the command line's options. None leaves one to the table, or to the recipe."""
 
     inputs: Names = None

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Annotated
 
 import numpy as np
+from pydantic import PositiveInt
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.errors import InputError
-from chromaloop.config.keywords import Keywords, Seed, Whole
+from chromaloop.console.keywords import Seed
 from chromaloop.console.models.targets import (
     GivenSpan,
     GivenSpans,
@@ -40,19 +40,19 @@ _ONLY_FOR = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wishes(Keywords):
+class Wishes:
     """Named as the command line's options."""
 
     limit: GivenSpans | None = None
     total: GivenSpan | None = None
-    max_ingredients: Annotated[int, Whole(1)] | None = None
+    max_ingredients: PositiveInt | None = None
     stock: TableSource | None = None
     warp: str | None = None  # a yarn in the stock
     weave: str | Sequence[str] | None = None
     reed: float | Sequence[float] | None = None
     picks: float | Sequence[float] | None = None
     tolerance: float = 1.0  # CIEDE2000
-    top: Annotated[int, Whole(1)] = 5
+    top: PositiveInt = 5
     seed: Seed = 0
     scale: Scale | None = None  # this and the next two are for reading the stock
     decimal: DecimalMark | None = None

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from chromaloop.colorimetry.conditions import MCondition
-from chromaloop.config.keywords import Keywords
 
 Scale = Literal["0-1", "0-100"]
 DecimalMark = Literal["point", "comma"]
 
 
 @dataclass(frozen=True)
-class ReadOptions(Keywords):
+class ReadOptions:
     """None leaves it to the file. A message that needs one names it as `--scale` and so on."""
 
     scale: Scale | None = None

@@ -20,28 +20,28 @@ def model():
         ("predict", "decimal", ",", "'point' or 'comma'"),
         ("predict", "scale", "percent", "'0-1' or '0-100'"),
         ("predict", "condition", "m1", "'M1'"),
-        ("predict", "sheet", 1, "text"),
+        ("predict", "sheet", 1, "string"),
         ("predict", "decimals", "comma", "Choose from scale, decimal"),
         ("predict", "table", 1, "docs/python.md"),
-        ("predict", "progress", True, "a function"),
+        ("predict", "progress", True, "callable"),
         ("explain", "group", "loom", "Choose from scale"),
-        ("train", "drop_inconsistent", "no", "True or False"),
-        ("train", "observer", 0, "2 or 10"),
+        ("train", "drop_inconsistent", "maybe", "boolean"),
+        ("train", "observer", 0, "2, 10"),
         ("train", "backing", "", "'white'"),
-        ("train", "inputs", [1], "each text"),
-        ("train", "seed", 2**32, "from 0 to"),
-        ("compare", "max_rows", 0, "from 20"),
+        ("train", "inputs", [1], "string"),
+        ("train", "seed", 2**32, "less than"),
+        ("compare", "max_rows", 0, "equal to 20"),
         ("match", "decimal", "Comma", "'comma'"),
-        ("match", "tolerance", "1", "a number"),
-        ("match", "top", 2.5, "whole number"),
-        ("match", "max_ingredients", 0, "from 1"),
-        ("match", "limit", [1, 2], "a dict"),
-        ("match", "stock", [[50, 0, 0]], "a dict"),
-        ("audit", "unweighted", "false", "True or False"),
-        ("audit", "close", "15", "each a number"),
-        ("audit", "cleaned", 1, "a path"),
-        ("simulate_table", "seed", -1, "from 0"),
-        ("simulate_table", "rows", 0, "from 1"),
+        ("match", "tolerance", "wide", "number"),
+        ("match", "top", 2.5, "integer"),
+        ("match", "max_ingredients", 0, "greater than 0"),
+        ("match", "limit", [1, 2], "dictionary"),
+        ("match", "stock", [[50, 0, 0]], "dictionary"),
+        ("audit", "unweighted", "maybe", "boolean"),
+        ("audit", "close", [1, "x", 3], "number"),
+        ("audit", "cleaned", 1, "string"),
+        ("simulate_table", "seed", -1, "equal to 0"),
+        ("simulate_table", "rows", 0, "equal to 1"),
     ],
 )
 def test_a_wrong_keyword_is_named_with_what_is_allowed(model, function, keyword, value, remedy):
@@ -57,9 +57,9 @@ def test_a_wrong_keyword_is_named_with_what_is_allowed(model, function, keyword,
 
 
 def test_a_table_or_model_of_the_wrong_kind_is_refused(model):
-    with pytest.raises(InputError, match=r"table=.*a dict"):
+    with pytest.raises(InputError, match=r"table=.*string, or a valid dictionary"):
         api.predict(model, [[5, 4, 60]])
-    with pytest.raises(InputError, match=r"model=None.*a path"):
+    with pytest.raises(InputError, match=r"model=None.*string"):
         api.predict(None, RUNS)
 
 

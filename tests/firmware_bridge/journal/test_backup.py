@@ -71,8 +71,11 @@ def test_a_backup_that_fails_leaves_nothing_and_replaces_nothing(rig, monkeypatc
     with rig.running():
         rig.pull()
     whole = path.read_bytes()
-    assert_refused("replaces nothing", path)
+    assert_refused("End it in .zip", path)
     assert path.read_bytes() == whole
+    (old := rig.folder / "old.zip").write_bytes(b"kept")
+    assert_refused("replaces nothing", old)
+    assert old.read_bytes() == b"kept"
     assert_refused("cannot be written", folder / "missing" / "backup.zip")
 
     def close_on_a_bad_disk(archive, close=zipfile.ZipFile.close):
