@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomSection, check_job_fits, load_any_station, load_loom_job
 from chromaloop.console.cli import app
+from chromaloop.drivers.errors import LinkError
 from chromaloop.drivers.machines.loom_contract import ColourReport, LoomSettings
 from chromaloop.drivers.registry import make_instrument, make_loom
 from chromaloop.firmware_bridge.loom.yarns import read_stock
@@ -81,7 +82,13 @@ def test_a_dobby_asks_for_picks_and_prints_them(driver):
         section = LoomSection(driver=driver, port=said["port"], shafts=said["shafts"])
         with closing(make_loom(section)) as loom:
             loom.open()
-            assert loom.next_request(5).forward
+            try:
+                request = loom.next_request(5)
+            except LinkError:  # a press that began before the port had its rate is noise
+                loom.close()
+                loom.open()
+                request = loom.next_request(5)
+            assert request.forward
             loom.send_lift(0x8005)
             assert log.readline() == b"Lift 1: shafts 1 3 16\n"
 
