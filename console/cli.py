@@ -35,7 +35,7 @@ from chromaloop.console.commands.simulate_table import table
 from chromaloop.console.commands.study import compare, explain
 from chromaloop.console.commands.train import train
 from chromaloop.console.output import tell
-from chromaloop.console.running import on_ending
+from chromaloop.console.running import unwinding_at_end
 from chromaloop.drivers.errors import DeviceError
 
 app = typer.Typer(
@@ -92,8 +92,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not stop an ASCII terminal
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        # Unwinding puts a tested key back, and removes half-written files.
-        with on_ending(lambda number, _: sys.exit(128 + number)):
+        with unwinding_at_end():
             app()
     except InputError as error:
         tell(str(error))

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from types import FrameType
 from typing import TYPE_CHECKING, Protocol, Self
 
@@ -35,7 +35,7 @@ def trigger_on_enter(loop: "PressLoop") -> None:
 
 
 @contextmanager
-def on_ending(handler: Callable[[int, FrameType | None], object], *more: int) -> Iterator[None]:
+def _on_ending(handler: Callable[[int, FrameType | None], object], *more: int) -> Iterator[None]:
     """For SIGTERM, and for a lost terminal unless the program is under nohup."""
     numbers = [signal.SIGTERM, *more]
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
@@ -49,6 +49,17 @@ def on_ending(handler: Callable[[int, FrameType | None], object], *more: int) ->
             signal.signal(number, own)
 
 
+def unwinding_at_end() -> AbstractContextManager[None]:
+    """So that a tested key is put back, and half-written files are removed."""
+    is_first = iter([True])
+
+    def unwind(number: int, _: object) -> None:
+        if next(is_first, False):  # a lost terminal signals twice, which would cut the unwinding
+            sys.exit(128 + number)
+
+    return _on_ending(unwind)
+
+
 class StopSignals(ExitStack):
     """Ctrl-C and SIGTERM interrupt nothing: they ask, and the station stops between two steps."""
 
@@ -58,7 +69,7 @@ class StopSignals(ExitStack):
         self._loop: Loop | None = None
 
     def __enter__(self) -> Self:
-        self.enter_context(on_ending(self._receive, signal.SIGINT))
+        self.enter_context(_on_ending(self._receive, signal.SIGINT))
         return self
 
     def run(self, loop: Loop) -> None:

@@ -1,4 +1,4 @@
-"""Tells whether a file has been edited since a run began with it."""
+"""What has become of the files that the last run began with."""
 
 import hashlib
 from collections.abc import Callable
@@ -21,9 +21,12 @@ def file_digest(path: Path | None) -> str:
     return ""
 
 
-def as_edited(kept: _Job, digest: str, load: Callable[[Path], _Job]) -> _Job:
-    """The journal's copy of a job serves if its file is unchanged, gone, or now another job's."""
-    if file_digest(kept.path) in ("", digest):
+def as_edited(kept: _Job, load: Callable[[Path], _Job], note: Callable[[str], None]) -> _Job:
+    """The journal's copy of a job serves if its file is gone, or is now another job's."""
+    if not file_digest(kept.path):
         return kept
     edited = load(kept.path)
-    return edited if edited.name == kept.name else kept
+    if edited.name == kept.name:
+        return edited
+    note(f"{kept.path} is now the job {edited.name}. {kept.name} goes on as it was.")
+    return kept

@@ -115,8 +115,8 @@ def ask(data_dir: Path, request: str) -> str:
         raise InputError(f"{path}: not readable. Run this as the station's own user.") from None
     except TimeoutError:
         raise DeviceError(
-            f"{data_dir}: the station did not answer within {_WAIT_S:g} s. A hold or a change of "
-            "job may still follow. See where it stands with `chromaloop status`."
+            f"{data_dir}: the station did not answer within {_WAIT_S:g} s. "
+            "See where it stands with `chromaloop status`."
         ) from None
     except (OSError, ValueError):
         reply = b""

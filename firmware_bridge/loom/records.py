@@ -45,7 +45,6 @@ class Started(Record):
     kind: Literal["loom_started"] = "loom_started"
     job: LoomJob
     job_path: str = ""
-    job_digest: str = ""
     draft_digest: str = ""
     plan: Plan
     stock: tuple[Yarn, ...]

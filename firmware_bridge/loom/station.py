@@ -69,7 +69,6 @@ def open_loom_station(
         start = Started(
             job=job,
             job_path=str(job.path.resolve()),
-            job_digest=file_digest(job.path),
             draft_digest=file_digest(job.draft),
             plan=plan,
             stock=stock,
@@ -170,7 +169,8 @@ def _take_up(
             raise NoJobError(f"{station.path}: it has run no job yet. Name one with --job.")
         return job, first_plan(station, job, stock), 0
     last, before = started.read(Started), planned.read(Plan)
-    job = job or _last_job(last)
+    copy = LoomJob.model_validate(last.job.model_dump(), context=Path(last.job_path))
+    job = job or as_edited(copy, load_loom_job, note)
     edited = {key for key, value in job if value != getattr(last.job, key)}
     if (digest := file_digest(job.draft)) and last.draft_digest:  # wherever it now lies
         edited = edited - {"draft"} if digest == last.draft_digest else edited | {"draft"}
@@ -184,11 +184,6 @@ def _take_up(
         "swatches": before.swatches if same_light and not edited & {"name", "lot"} else (),
     }
     return job, plan.model_copy(update=kept), picked.read(Picked).pick
-
-
-def _last_job(last: Started) -> LoomJob:
-    kept = LoomJob.model_validate(last.job.model_dump(), context=Path(last.job_path))
-    return as_edited(kept, last.job_digest, load_loom_job)
 
 
 def _answer(loop: LoomLoop, line: str, asked_s: float) -> str:

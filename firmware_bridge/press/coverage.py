@@ -35,14 +35,36 @@ def with_form(station: Station, job: Job, source: JobSource, form: Form) -> Job:
     names = {unit.ink: separation_for(unit.ink, source, form) for unit in units}
     if mistakes := list(_mismatches(units, names, source, coverage)):
         raise input_error(job.path, mistakes)
+    return _filled(job, units, {ink: coverage[name] for ink, name in names.items() if name})
+
+
+def with_coverage_of(station: Station, job: Job, before: Job) -> Job:
+    """An edit that leaves the form alone keeps what was read from the source."""
+    if not before.prepress or _form_of(job) != _form_of(before):
+        return job
+    read = {
+        unit.ink: unit.coverage_pct
+        for unit in scanned_units(station, before)
+        if unit.coverage_pct and find_ink(unit.ink, before.prepress.filled)
+    }
+    return _filled(job, scanned_units(station, job), read)
+
+
+def _form_of(job: Job) -> object:
+    source = job.prepress
+    choice = source and (source.source.resolve(), source.model_dump(exclude={"source", "filled"}))
+    return choice, job.units, job.back_units, job.side
+
+
+def _filled(job: Job, units: Sequence[UnitSetup], by_ink: Mapping[str, Sequence[float]]) -> Job:
     tables = job.model_dump(mode="json", exclude_unset=True)
     for unit in units:
-        if unit.coverage_pct is None and (name := names[unit.ink]):
+        if unit.coverage_pct is None and unit.ink in by_ink:
             ink = find_ink(unit.ink, job.inks) or unit.ink
             table = tables.setdefault("inks", {}).setdefault(ink, {})
             if job.back_units:
                 table = table.setdefault(unit.side, {})
-            table["coverage_pct"] = coverage[name]
+            table["coverage_pct"] = by_ink[unit.ink]
             tables["prepress"].setdefault("filled", []).append(ink)
     return validated(tables, job.path, Job)
 

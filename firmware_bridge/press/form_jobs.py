@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -73,6 +74,14 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+def is_sealed(path: Path) -> bool:
+    """Whether the hot folder made this job, and nobody has edited it."""
+    with suppress(OSError):
+        first, _, rest = path.read_text("utf-8-sig", "replace").partition("\n")
+        return f"{first}\n" == _SEAL.format(_digest(rest))
+    return False
+
+
 def _save(path: Path, text: str) -> Path | None:
     """Replaces only a file whose first line still vouches for the rest."""
     seal = _SEAL.format(_digest(text))
@@ -80,10 +89,9 @@ def _save(path: Path, text: str) -> Path | None:
         target = path.with_stem(f"{path.stem}-{number}") if number > 1 else path
         if not target.exists():
             break
-        first, _, rest = target.read_text("utf-8-sig", "replace").partition("\n")
-        if f"{first}\n" == seal:
+        if target.read_text("utf-8-sig", "replace").startswith(seal):
             return None
-        if f"{first}\n" == _SEAL.format(_digest(rest)):
+        if is_sealed(target):
             break
     save_bytes(target, (seal + text).encode())
     return target

@@ -12,7 +12,6 @@ from chromaloop.config.job import Job, load_job
 from chromaloop.config.mistakes import did_you_mean, shown
 from chromaloop.config.setup import PressSetup, resolve
 from chromaloop.config.station import Station
-from chromaloop.firmware_bridge.edits import file_digest
 from chromaloop.firmware_bridge.engagement import Engagement
 from chromaloop.firmware_bridge.journal import Journal
 from chromaloop.firmware_bridge.model_store import LearntModels, keep_copy
@@ -34,7 +33,6 @@ class ReadyJob:
     setup: PressSetup
     model: InkModel | None
     model_copy: str | None
-    digest: str  # of its file
 
 
 class JobStarter:
@@ -61,16 +59,15 @@ class JobStarter:
         return self.prepare(load_job(files[name]))
 
     def prepare(self, job: Job) -> ReadyJob:
-        digest, data_dir = file_digest(job.path), self._station.data_dir
         job = with_coverage(self._station, job)
         setup = resolve(self._station, job)
         if self._learns and not setup.model:
             with suppress(InputError, KeyError):  # the law will do, and learning tells of damage
                 path = self._learnt.live()[model_name("inks", setup)]
                 learnt = InkModel.load(path, setup.conditions)
-                return ReadyJob(job, setup, learnt, keep_copy(path, data_dir), digest)
+                return ReadyJob(job, setup, learnt, keep_copy(path, self._station.data_dir))
         model = load_model(setup)
-        return ReadyJob(job, setup, model, keep_copy(setup.model, data_dir), digest)
+        return ReadyJob(job, setup, model, keep_copy(setup.model, self._station.data_dir))
 
     def start(
         self, ready: ReadyJob, first: Seen, engagement: Engagement, first_sheet: int
@@ -99,7 +96,6 @@ class JobStarter:
             adjustments=adjustments,
             job=keys,
             job_path=str(job.path.resolve()),
-            job_digest=ready.digest,
             model=ready.model_copy,
             first_sheet=first_sheet,
             trial=self._trial,

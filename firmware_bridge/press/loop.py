@@ -179,8 +179,11 @@ class PressLoop:
         match command.action:
             case "hold":  # must not wait for a press that does not answer
                 return self._handle(command)
-            case _ if is_late(asked_s):
-                return Decision(outcome="refused", reason=LATE)
+            case "lock":  # this and advise only take control away, so better late than never
+                pass
+            case _ if (command.action, command.mode) != ("mode", "advise") and is_late(asked_s):
+                self._tell(refusal := Decision(outcome="refused", reason=LATE))
+                return refusal
             case "mode":
                 self._handed_over_s = time.monotonic()
             case "preset" if asked_s < self._handed_over_s:

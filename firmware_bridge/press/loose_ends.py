@@ -1,5 +1,7 @@
 """What the last run left unfinished, for an alarm at the next start."""
 
+from itertools import takewhile
+
 import numpy as np
 
 from chromaloop.firmware_bridge.journal import Journal
@@ -10,8 +12,9 @@ _STOPPED = "The last run stopped during"
 
 
 def loose_end(journal: Journal, last: LastRun | None, now: Seen) -> str | None:
-    if key := _left_by_wiring_test(journal, now):
-        return f"{_STOPPED} a wiring test. {key}"
+    trials = takewhile(lambda run: run[0].trial, runs(journal))
+    if keys := [key for _, first, end in trials if (key := _left_out(journal, first, end, now))]:
+        return f"{_STOPPED} a wiring test. {' '.join(keys)}"
     if last and _stopped_in_move(journal, last):
         return f"{_STOPPED} a move. Check the keys: they are taken as they stand."
     return _unheeded(journal, last) if last else None
@@ -31,12 +34,9 @@ def _stopped_in_move(journal: Journal, run: LastRun) -> bool:
     return unread or bool(final and final.read(Decision).preset_step)
 
 
-def _left_by_wiring_test(journal: Journal, now: Seen) -> str | None:
-    """It moves one key at a time, there and back."""
-    start, first, _ = next(runs(journal), (None, 0, 0))
-    if not (start and start.trial):
-        return None
-    commands = journal.entries("command", after=first)
+def _left_out(journal: Journal, first: int, end: int, now: Seen) -> str | None:
+    """A wiring test moves one key at a time, there and back."""
+    commands = journal.entries("command", after=first, before=end)
     outward = [entry for entry in commands if entry.read(Command).action == "move"][::2]
     if not (outward and (look := journal.last("seen", before=outward[-1].id))):
         return None

@@ -66,7 +66,6 @@ class Started(Record):
     adjustments: Adjustments = Adjustments()
     job: dict[str, object] = {}  # the keys of the job file
     job_path: str = ""
-    job_digest: str = ""
     model: str | None = None  # the station's copy of the trained model, from data_dir
     first_sheet: int = 0  # earlier sheets were acted on, or show keys that have since moved
     trial: bool = False  # a wiring test, which `run` does not take up again

@@ -3,25 +3,24 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from pathlib import Path
 
-from chromaloop.config.errors import InputError, NoJobError
-from chromaloop.config.job import Job, load_job
+from chromaloop.config.errors import InputError
+from chromaloop.config.job import Job
 from chromaloop.config.station import Station
 from chromaloop.drivers.errors import LinkError, WrongDeviceError
 from chromaloop.drivers.registry import make_instrument, make_press
 from chromaloop.firmware_bridge import remote
-from chromaloop.firmware_bridge.edits import as_edited
 from chromaloop.firmware_bridge.engagement import Engagement, Mode
 from chromaloop.firmware_bridge.journal import open_journal
 from chromaloop.firmware_bridge.press.history import LastRun, first_new_sheet, job_name, past_runs
 from chromaloop.firmware_bridge.press.job_start import JobStarter
+from chromaloop.firmware_bridge.press.last_job import last_job
 from chromaloop.firmware_bridge.press.loop import PressLoop
 from chromaloop.firmware_bridge.press.loose_ends import loose_end
 from chromaloop.firmware_bridge.press.moves import Steps
 from chromaloop.firmware_bridge.press.on_press import suffer
 from chromaloop.firmware_bridge.press.press_link import PressLink
-from chromaloop.firmware_bridge.press.records import Decision, Fault, Seen
+from chromaloop.firmware_bridge.press.records import Decision, Fault, Seen, Started
 from chromaloop.firmware_bridge.press.view import Request
 from chromaloop.firmware_bridge.recorder import Recorder
 from chromaloop.firmware_bridge.retention import Starts, pruning
@@ -43,11 +42,15 @@ def open_station(
     `await_press` may repeat the first look at the press. `learn_command` runs as each job starts.
     """
     press, instrument = make_press(station.press), make_instrument(station.instrument)
+
+    def note(text: str) -> None:
+        on_decision(Decision(outcome="noted", reason=text))
+
     with ExitStack() as stack:
         stack.enter_context(remote.claim(station.data_dir))
         journal = stack.enter_context(open_journal(station.data_dir, writable=True))
         last = next(past_runs(journal), None)
-        job = job or _last_job(station, last)
+        job = job or last_job(station, last, note)
         folder = job.path.resolve().parent
         steps = Steps(press.key_step_pct, press.sweep_step_pct)
         jobs = JobStarter(station, journal, steps, folder, trial=trial)
@@ -68,10 +71,8 @@ def open_station(
             on_decision(told)
         else:
             recorder.begin(start, first)
-        same_name = last and last.start.setup.job_name == start.setup.job_name
-        if last and same_name and last.adjustments.ok_sheet != start.adjustments.ok_sheet:
-            reason = "The job's aims, form or conditions have changed, so its OK sheet is dropped."
-            on_decision(Decision(outcome="noted", reason=reason))
+        if last and (dropped := _dropped(last, start)):
+            note(f"The job's aims, form or conditions have changed. Dropped: {', '.join(dropped)}.")
         devices = link, instrument, station.instrument.readings
         loop = PressLoop(control, first, *devices, recorder, jobs, learn_command, on_decision)
         stack.enter_context(remote.listening(station.data_dir, partial(_answer, loop)))
@@ -79,7 +80,7 @@ def open_station(
             station.data_dir,
             None if trial else station.journal.keep_days,
             Starts("started", job_name),
-            lambda text: on_decision(Decision(outcome="noted", reason=text)),
+            note,
         ):
             yield loop
 
@@ -92,11 +93,15 @@ def _first_look(link: PressLink) -> Seen:
         raise
 
 
-def _last_job(station: Station, last: LastRun | None) -> Job:
-    if not last:
-        raise NoJobError(f"{station.path}: this station has run no job yet. Name one with --job.")
-    kept = Job.model_validate(last.start.job, context=Path(last.start.job_path))
-    return as_edited(kept, last.start.job_digest, load_job)
+def _dropped(last: LastRun, start: Started) -> list[str]:
+    was, now = last.adjustments, start.adjustments
+    lost = {
+        "locks": last.locks != start.locks,
+        "nudges": was.nudges != now.nudges,
+        "OK sheet": was.ok_sheet != now.ok_sheet,
+    }
+    is_same = last.start.setup.job_name == start.setup.job_name
+    return [what for what, is_lost in lost.items() if is_lost and is_same]
 
 
 def _answer(loop: PressLoop, line: str, asked_s: float) -> str:

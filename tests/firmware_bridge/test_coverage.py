@@ -119,7 +119,9 @@ def test_the_last_job_runs_again_after_its_source_is_gone(rigs):
     source.write_text(jdf({("A", "Front"): dict.fromkeys(rig.names, (0.007,) * 12)}))
     with rig.running("advise"):
         source.unlink()
+    rig.job_file.write_text(f"paper = 'Silk'\n{rig.job_file.read_text()}")
     with rig.running("advise", job=False):
+        assert rig.loop.setup.paper_name == "Silk"
         assert {unit.coverage_pct for unit in rig.loop.setup.units} == {(0.7,) * 12}
 
 

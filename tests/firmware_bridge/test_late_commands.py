@@ -2,6 +2,7 @@
 
 import errno
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 from chromaloop.drivers.errors import DeviceError
 from chromaloop.firmware_bridge import mailbox, remote
 from chromaloop.firmware_bridge.press.learning.background import Learner
+from chromaloop.firmware_bridge.press.records import Command
 from tests.console.test_station_commands import call
 from tests.firmware_bridge.rig import wait_for
 
@@ -60,3 +62,12 @@ def test_an_approval_that_timed_out_is_dropped_and_a_hold_is_not(rigs, monkeypat
     assert not rig.console.key_writes
     during_a_stall("hold")
     assert wait_for(lambda: rig.view.latched)
+
+
+def test_late_commands_that_take_control_away_are_carried_out(rigs):
+    rig, long_ago_s = rigs.running("auto"), time.monotonic() - 20
+    assert rig.loop.ask(Command(action="lock", ink="K"), long_ago_s).view.locks
+    assert rig.loop.ask(Command(action="release"), long_ago_s).view.locks
+    assert "busy for too long" in rig.decisions[-1].reason
+    assert rig.loop.ask(Command(action="mode", mode="advise"), long_ago_s).view.mode == "advise"
+    assert rig.loop.ask(Command(action="mode", mode="auto"), long_ago_s).view.mode == "advise"

@@ -2,15 +2,20 @@
 
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
 from chromaloop.config.errors import InputError
+from chromaloop.config.station import load_station
+from chromaloop.drivers.files.prepress.read import read_forms
 from chromaloop.firmware_bridge.journal import FILE_NAME
+from chromaloop.firmware_bridge.press.form_jobs import make_job
 from chromaloop.simulators.press.builtin_inks import builtin_inks
-from tests.console.test_station_commands import COMMAND, call
+from tests.console.test_station_commands import COMMAND, call, printing
 from tests.firmware_bridge.rig import light_press, wait_for
+from tests.firmware_bridge.test_coverage import jdf
 
 
 def test_a_restart_obeys_an_edited_job_file_and_outlives_a_lost_one(rigs):
@@ -26,6 +31,27 @@ def test_a_restart_obeys_an_edited_job_file_and_outlives_a_lost_one(rigs):
         pass
 
 
+def test_a_restart_leaves_the_hot_folders_newer_form_until_it_is_chosen(rigs):
+    rig = rigs.idle()
+    station, source = load_station(rig.station_file), rig.folder / "flyer.jdf"
+
+    def arrive(share):
+        source.write_text(jdf({("A", "Front"): dict.fromkeys(rig.names, (share,) * 12)}))
+        [form] = read_forms(source, station.prepress)
+        make_job(station, {"aim": "FOGRA51", "prepress": {}}, source, form, rig.folder)
+
+    arrive(0.2)
+    [rig.job_file] = rig.folder.glob("flyer*.toml")
+    with rig.running():
+        rig.command("lock", ink="K")
+    arrive(0.4)
+    with rig.running(job=False):
+        assert (rig.loop.setup.units[0].coverage_pct[0], len(rig.view.locks[0])) == (20, 12)
+    with rig.running():
+        assert (rig.loop.setup.units[0].coverage_pct[0], rig.view.locks) == (40, {})
+    assert any("Dropped: locks." in decision.reason for decision in rig.decisions)
+
+
 def end_commissioning(rig, number):
     """While its key is away."""
     command = [*COMMAND, "commission", rig.station_file, "--yes"]
@@ -33,7 +59,9 @@ def end_commissioning(rig, number):
         assert rig.console.await_heartbeat(30)
         rig.scanner.drop(rig.scans, rig.console.print_sheets(75)[-1], rig.bar)
         wait_for(lambda: rig.console.key_writes)
-        process.send_signal(number)
+        for _ in range(20):  # as a lost terminal does, it comes again during the unwinding
+            process.send_signal(number)
+            time.sleep(0.0002)
         process.wait(20)
 
 
@@ -52,6 +80,8 @@ def test_a_key_left_by_a_killed_wiring_test_is_an_alarm_until_a_mode_is_chosen(r
     before = rig.keys_pct
     end_commissioning(rig, signal.SIGKILL)
     zone = abs(rig.keys_pct - before).argmax()
+    with printing(rig):
+        call("commission", rig.station_file, input="n\n")
     advice = f"Put key {zone + 1} of unit 1 back to {before[0, zone]:.1f} %"
     with rig.running("advise"):
         assert advice in rig.view.latched

@@ -6,9 +6,10 @@ import time
 import pytest
 
 from chromaloop.config.errors import InputError
+from chromaloop.console import bench
 from chromaloop.drivers.errors import DeviceError
 from chromaloop.drivers.instruments import cm700d
-from chromaloop.firmware_bridge import backoff, bench
+from chromaloop.firmware_bridge import backoff
 from chromaloop.simulators.cm700d import SimulatedCm700d
 from chromaloop.simulators.loom_plc import SimulatedLoomPlc
 from chromaloop.simulators.seguin import SimulatedSeguin
