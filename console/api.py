@@ -6,6 +6,7 @@ scikit-learn or scipy, and only when they are called.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
@@ -59,7 +60,8 @@ def train(
     if out is not None:
         check_output(Path(out), ".onnx", table)
     chosen = options_of(Choices, choices)
-    content = trained_onnx(recipe, table, chosen, method, seed, screening, progress)
+    with _one_thread():
+        content = trained_onnx(recipe, table, chosen, method, seed, screening, progress)
     if out is not None:
         save_bytes(Path(out), content)
     name = Path(out or f"{recipe}.onnx").name
@@ -126,7 +128,10 @@ def compare(
     from chromaloop.console.models.studies import compared
 
     chosen = options_of(Choices, choices)
-    return _reported(lambda: compared(recipe, table, chosen, seed, max_rows, progress), out, table)
+    with _one_thread():
+        return _reported(
+            lambda: compared(recipe, table, chosen, seed, max_rows, progress), out, table
+        )
 
 
 @checked
@@ -180,6 +185,14 @@ def simulate_table(
     from chromaloop.console.models.examples import example_table
 
     return example_table(recipe, rows, seed)
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    """On small matrices, numpy's threads and scipy's would only wait for each other."""
+    from threadpoolctl import threadpool_limits
+
+    limits: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limits
 
 
 def _reported(study: Callable[[], "Findings"], out: FileName | None, *inputs: object) -> "Findings":
