@@ -12,7 +12,7 @@ from chromaloop.firmware_bridge.supervisor import Watchdog
 
 LATE = "The station was busy for too long to act on this. Look again, then ask again."
 _POLL_S = 0.1
-_LATE_S = 12.0  # before a command gives up waiting for its answer
+_LATE_S = 12.0  # more than a preset waits for learning, less than a caller waits for its answer
 
 _T = TypeVar("_T")
 

@@ -11,6 +11,7 @@ from chromaloop.config.station import load_station
 from chromaloop.console.cli import app
 from chromaloop.console.commands.learn import background_command
 from chromaloop.console.learning import learn
+from chromaloop.firmware_bridge import mailbox
 from chromaloop.firmware_bridge.journal import open_journal
 from chromaloop.firmware_bridge.model_store import LearntModels
 from chromaloop.firmware_bridge.press.learning import background
@@ -210,6 +211,7 @@ def test_the_surge_after_a_stop_is_not_chased(rigs):
 
 def test_the_station_learns_its_press_and_a_rollback_withdraws_that(rigs, monkeypatch):
     monkeypatch.setattr(background, "_PATIENCE_S", 60)  # the machine may be busy
+    monkeypatch.setattr(mailbox, "_LATE_S", 62)
     rig = rigs.idle(odd_press())
     station, first = load_station(rig.station_file), print_job(rig, 0)
     assert "general curve" in first[0].reason
