@@ -121,8 +121,10 @@ def _is_running(data_dir: Path) -> bool:
     try:
         with remote.claim(data_dir):
             return False
-    except InputError as refused:
-        return isinstance(refused, remote.ClaimedError)  # else the folder is another user's
+    except remote.ClaimedError:
+        return True
+    except InputError:  # the folder is another user's
+        return False
 
 
 def _loom(loom: Dobby | PlcLoom) -> str:

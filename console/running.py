@@ -51,10 +51,12 @@ def _on_ending(handler: Callable[[int, FrameType | None], object], *more: int) -
 
 def unwinding_at_end() -> AbstractContextManager[None]:
     """So that a tested key is put back, and half-written files are removed."""
-    is_first = iter([True])
+    is_unwinding = False
 
     def unwind(number: int, _: object) -> None:
-        if next(is_first, False):  # a lost terminal signals twice, which would cut the unwinding
+        nonlocal is_unwinding
+        if not is_unwinding:  # a lost terminal signals twice, which would cut it short
+            is_unwinding = True
             sys.exit(128 + number)
 
     return _on_ending(unwind)

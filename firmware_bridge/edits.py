@@ -1,6 +1,7 @@
 """What has become of the files that the last run began with."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +24,7 @@ def file_digest(path: Path | None) -> str:
 
 def as_edited(kept: _Job, load: Callable[[Path], _Job], note: Callable[[str], None]) -> _Job:
     """The journal's copy of a job serves if its file is gone, or is now another job's."""
-    if not file_digest(kept.path):
+    if not (os.access(kept.path, os.R_OK) and kept.path.is_file()):
         return kept
     edited = load(kept.path)
     if edited.name == kept.name:

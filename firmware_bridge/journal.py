@@ -147,7 +147,7 @@ def open_journal(data_dir: Path, *, writable: bool = False) -> Iterator[Journal]
     if not writable and not path.exists():
         raise none_yet
     uri = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'ro'}"
-    if not writable and _is_sealed(path):
+    if not writable and _cannot_change(path):
         uri += "&immutable=1"
     try:
         # The loop may run on another thread than the one that set it up, but never on two.
@@ -171,7 +171,7 @@ def open_journal(data_dir: Path, *, writable: bool = False) -> Iterator[Journal]
         ) from error
 
 
-def _is_sealed(path: Path) -> bool:
+def _cannot_change(path: Path) -> bool:
     """Closed, and on a read-only disk, where SQLite cannot make the log that it reads through."""
     is_read_only = hasattr(os, "statvfs") and os.statvfs(path).f_flag & os.ST_RDONLY
     return bool(is_read_only) and not Path(f"{path}-wal").exists()

@@ -169,8 +169,9 @@ def _take_up(
             raise NoJobError(f"{station.path}: it has run no job yet. Name one with --job.")
         return job, first_plan(station, job, stock), 0
     last, before = started.read(Started), planned.read(Plan)
-    copy = LoomJob.model_validate(last.job.model_dump(), context=Path(last.job_path))
-    job = job or as_edited(copy, load_loom_job, note)
+    if not job:
+        copy = LoomJob.model_validate(last.job.model_dump(), context=Path(last.job_path))
+        job = as_edited(copy, load_loom_job, note)
     edited = {key for key, value in job if value != getattr(last.job, key)}
     if (digest := file_digest(job.draft)) and last.draft_digest:  # wherever it now lies
         edited = edited - {"draft"} if digest == last.draft_digest else edited | {"draft"}

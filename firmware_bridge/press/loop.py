@@ -35,6 +35,12 @@ from chromaloop.firmware_bridge.recorder import Recorder
 _OVERDUE = "The last move has not been followed up, and may overshoot. Scan a sheet."
 
 
+def _takes_control_away(command: Command) -> bool:
+    """Such a command is better late than never."""
+    is_advise = command.action == "mode" and command.mode == "advise"
+    return is_advise or command.action in ("hold", "lock")
+
+
 class PressLoop:
     def __init__(
         self,
@@ -176,14 +182,12 @@ class PressLoop:
             self._unwritten_sheet = None
 
     def _obey(self, command: Command, asked_s: float) -> Decision:
+        if is_late(asked_s) and not _takes_control_away(command):
+            self._tell(refusal := Decision(outcome="refused", reason=LATE))
+            return refusal
         match command.action:
             case "hold":  # must not wait for a press that does not answer
                 return self._handle(command)
-            case "lock":  # this and advise only take control away, so better late than never
-                pass
-            case _ if (command.action, command.mode) != ("mode", "advise") and is_late(asked_s):
-                self._tell(refusal := Decision(outcome="refused", reason=LATE))
-                return refusal
             case "mode":
                 self._handed_over_s = time.monotonic()
             case "preset" if asked_s < self._handed_over_s:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import ndonnx as ndx
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.ensemble import RandomForestRegressor
 
 from chromaloop.inference.export import build_graph, call_graph, seal, void_unless_finite
-from chromaloop.inference.forest_export import trace_forest
+from chromaloop.inference.forest_export import Forest, trace_forest
 from chromaloop.inference.ink.card import InkCard
 from chromaloop.inference.ink.law import Ink, Viewing
 from chromaloop.inference.ink.runtime import LAW_FILE
@@ -36,7 +37,7 @@ def export_model(card: InkCard, fitted: Sequence[FittedInk], viewing: Viewing) -
 
     def forests(features: ndx.Array) -> ndx.Array:
         """Each row's answer from its own ink's forest."""
-        first, *others = (trace_forest(each.forest, features) for each in fitted if each.forest)
+        first, *others = (trace_forest(cast(Forest, each.forest), features) for each in fitted)
         for index, answer in enumerate(others, start=1):
             first = ndx.where(ink[:, None] == index, answer, first)
         return first
