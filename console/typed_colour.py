@@ -9,10 +9,8 @@ from chromaloop.colorimetry.readings import Floats
 from chromaloop.colorimetry.screen import hex_to_lab
 from chromaloop.config.errors import InputError
 
-_LOWEST, _HIGHEST = (0, -200, -200), (100, 200, 200)
 
-
-def typed_lab(given: object, conditions: Conditions, option: str) -> Floats:
+def typed_lab(given: object, conditions: Conditions, option: str, most_ab: float = 200) -> Floats:
     if isinstance(given, str):
         lab = hex_to_lab([given], conditions.illuminant, conditions.observer)[0]
         if np.isfinite(lab).all():
@@ -22,7 +20,7 @@ def typed_lab(given: object, conditions: Conditions, option: str) -> Floats:
         lab = np.array(words, dtype=float)
     except (TypeError, ValueError):
         lab = np.empty(0)
-    if lab.shape != (3,) or not ((lab >= _LOWEST) & (lab <= _HIGHEST)).all():
+    if lab.shape != (3,) or not (0 <= lab[0] <= 100 and np.abs(lab[1:]).max() <= most_ab):
         raise InputError(
             f"{option} {given}: is not a colour. Give L, a and b like 52.3,10,-4, "
             "or hex like '#8A5A44'."

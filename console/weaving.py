@@ -59,7 +59,7 @@ def measure(station: LoomStation, sample: str, operator: Operator) -> Colour:
 
 def typed_colour(station: Path, text: str) -> Colour:
     conditions = load_loom_station(station).measurement.conditions
-    return Colour(lab=typed_lab(text, conditions, "--lab").tolist())
+    return Colour(lab=typed_lab(text, conditions, "--lab", most_ab=150).tolist())
 
 
 def load_draft(station: Path, source: str, picture: Path | None, save: Path | None) -> Reply:

@@ -37,6 +37,12 @@ def test_a_draft_that_is_refused_changes_neither_the_weave_nor_a_file(shop):
     assert not (shop.folder / "p.png").exists()
 
 
+@pytest.mark.parametrize("lab", ["50,151,0", "50,0,-151", "101,0,0", "50,nan,0"])
+def test_a_target_beyond_a_job_files_range_is_refused(shop, lab):
+    with pytest.raises(InputError, match="is not a colour"):
+        shop.do("loom target", "--lab", lab)
+
+
 def test_a_target_may_be_hex(shop):
     with shop.running():
         target = shop.do("loom target", "--lab", "#aabbcc")["view"]["plan"]["target"]
