@@ -4,11 +4,13 @@ A figure that its inputs do not define, such as the tone value under a blank sol
 """
 
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from chromaloop.colorimetry.cielab import lab_to_lch
+from chromaloop.colorimetry.difference import ciede2000, de76
 from chromaloop.colorimetry.readings import Floats
 
 
@@ -37,6 +39,7 @@ SOLID_TOLERANCES = {
 PAPER_LIMITS_LAB = (3.0, 2.0, 4.0)
 AIM_LIMITS_DE76 = {ink: limits.deviation_de76 for ink, limits in SOLID_TOLERANCES.items()}
 MID_TONE_SPREAD_LIMIT_PCT = 5.0
+SPOT_LIMIT_DE00 = 2.5  # our own choice
 
 # Quartics in the tone as a fraction, highest power first. A and C reproduce FOGRA51 and FOGRA52;
 # the others have not been compared with the standard or with data.
@@ -47,6 +50,24 @@ TVI_CURVES = {
     "D": (-0.4441, 1.4386, -2.3805, 1.3860, 0.0),
     "E": (-0.0438, 0.7664, -2.1929, 1.4703, 0.0),
 }
+
+
+class Tolerance(NamedTuple):
+    """How far a solid may be from a colour."""
+
+    formula: Literal["dEab", "dE00"]
+    limit: float
+
+    def difference(self, standard: ArrayLike, sample: ArrayLike) -> Floats:
+        formula = de76 if self.formula == "dEab" else ciede2000
+        return formula(np.asarray(standard, float), np.asarray(sample, float))
+
+
+def solid_tolerance(ink: str, own_de00: float | None, *, variation: bool = False) -> Tolerance:
+    """The job's own limit, else ISO 12647-2's for a process ink, else ours for a spot ink."""
+    if own_de00 is None and (iso := SOLID_TOLERANCES.get(ink)):
+        return Tolerance("dEab", iso.variation_de76 if variation else iso.deviation_de76)
+    return Tolerance("dE00", own_de00 or SPOT_LIMIT_DE00)
 
 
 def tvi_aim_pct(tone_pct: ArrayLike, curve: str) -> Floats:

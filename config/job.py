@@ -42,6 +42,7 @@ def _low_then_high(window: Window) -> Window:
 
 
 _Density = Annotated[float, Field(gt=0, le=3.5)]
+_De00 = Annotated[float, Field(ge=0.3, le=20)]
 _Window = Annotated[tuple[_Density, _Density], AfterValidator(_low_then_high)]
 _UnitNumbers = tuple[Annotated[int, Field(ge=1, le=MAX_UNITS)], ...]
 
@@ -51,6 +52,7 @@ class InkSettings(Table):
     density: _Density | None = None
     density_window: _Window | None = None
     tolerance_density: float = Field(DEFAULT_TOLERANCE_DENSITY, ge=0.005, le=0.5)
+    tolerance_de00: _De00 | None = None
     dry_back_density: float | None = Field(None, ge=0, le=MOST_DRY_BACK_DENSITY)
     coverage_pct: Annotated[tuple[Percent, ...], Field(max_length=MAX_ZONES)] | None = None
 
@@ -84,7 +86,12 @@ class JobSource(Table):
 
 class Job(Document):
     name: Name = Field(examples=["Brochure"])
+    customer: Name | None = None
+    job_id: Name | None = None
+    quantity: int | None = Field(None, ge=1, le=100_000_000)
+    reprint_of: Name | None = None
     aim: AimName | None = None
+    tolerance_de00: _De00 | None = None
     paper: Name | None = None
     model: RelativePath | None = None
     units: UnitInks | None = None

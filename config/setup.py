@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from chromaloop.colorimetry.conditions import Conditions
+from chromaloop.colorimetry.print_quality import Tolerance, solid_tolerance
 from chromaloop.config.aims import AIMS, Aim, Lab
 from chromaloop.config.bar import MAX_PATCHES, PAPER, Bar, BarSection, SheetLayout
 from chromaloop.config.console_scale import ConsoleScale
@@ -41,9 +42,20 @@ class UnitSetup(BaseModel):
     )
     """Absolute densities."""
     tolerance_density: float = DEFAULT_TOLERANCE_DENSITY
+    tolerance_de00: float | None = None
     dry_back_density: float | None = None
     coverage_pct: tuple[float, ...] | None = None
     """For every zone of the press."""
+
+    @property
+    def deviation_tolerance(self) -> Tolerance:
+        """From the aim."""
+        return solid_tolerance(self.ink, self.tolerance_de00)
+
+    @property
+    def variation_tolerance(self) -> Tolerance:
+        """From the OK sheet."""
+        return solid_tolerance(self.ink, self.tolerance_de00, variation=True)
 
 
 def _default_bar(setup: dict[str, Any]) -> Bar:
@@ -60,6 +72,9 @@ class PressSetup(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     job_name: str = "Job"
+    customer: str | None = None
+    job_id: str | None = None
+    quantity: int | None = None
     aim_name: str | None = None
     paper_name: str | None = None
     paper_lab: Lab | None = None
@@ -93,6 +108,9 @@ def resolve(station: Station, job: Job) -> PressSetup:
     whole_bar = station.measurement.whole_bar
     return PressSetup(
         job_name=job.name,
+        customer=job.customer,
+        job_id=job.job_id,
+        quantity=job.quantity,
         aim_name=job.aim,
         paper_name=job.paper,
         paper_lab=pairing.aim.paper if pairing.aim else None,
@@ -167,6 +185,7 @@ class _Pairing:
             density_window=own.density_window
             or default_window(ink, self.conditions, self.aim, own.lab),
             tolerance_density=own.tolerance_density,
+            tolerance_de00=own.tolerance_de00 or self.job.tolerance_de00,
             dry_back_density=own.dry_back_density,
             coverage_pct=own.coverage_pct,
         )

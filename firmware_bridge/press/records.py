@@ -40,6 +40,10 @@ Packed = Annotated[Floats, PlainValidator(_unpack), PlainSerializer(_pack)]
 KeysByUnit = dict[int, dict[int, float]]  # unit, then zone, both from 0
 LockCause = Literal["operator", "jammed"]
 Locks = dict[int, dict[int, LockCause]]
+# at_best: at its target density, but out of tolerance. out: keys can fix it.
+Verdict = Literal["in_colour", "at_best", "out"]
+# What keeps an ink out of tolerance. target: the job's density, a nudge or the density window.
+Cause = Literal["ink", "paper", "dirt", "target"]
 
 
 class OkSheet(Record):
@@ -47,6 +51,7 @@ class OkSheet(Record):
     # By unit, then zone; the scan's noise is filtered out. A unit that is missing has its own aim.
     density: dict[int, list[float]]
     scanned: dict[int, list[float | None]]
+    lab: dict[int, Lab] = {}  # of each unit's typical solids
 
 
 class Adjustments(Record):
@@ -249,6 +254,9 @@ class InkReport(Record):
     de_left: float | None = None
     model: str | None = None
     in_colour: bool = False
+    verdict: Verdict | None = None  # None: it cannot be judged, or the record is of format 1
+    cause: Cause | None = None
+    finding: str = ""  # the verdict in words, with its figures, cause and zones
     # Zones that must yet be measured in colour. If any are named, those of this sheet are in.
     unconfirmed: list[int] = []
     locked_out: bool = False  # it is in colour only because locked zones do not count

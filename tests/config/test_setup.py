@@ -77,7 +77,7 @@ def test_one_very_light_ink_is_not_taken_for_fractions(tmp_path):
         ("inks.C.lab = [56,0, -35,0, -53,0]", "[inks.C] lab: this has more than 3 values."),
         ("inks.C.lab = [56, -35]", "[inks.C] lab, value 3: this value is missing"),
         ("inks.C.lab = [56, true, 0]", "[inks.C] lab: true and false are not numbers."),
-        ("inks.C.tolerance = 0.1", "[inks.C] tolerance: unknown key. Did you mean tolerance_dens"),
+        ("inks.C.tolerance = 0.1", "[inks.C] tolerance: unknown key. Did you mean tolerance_de"),
         ("inks.C.density_window = [1.6, 1.2]", "[inks.C] density_window: 1.6 is not below 1.2."),
         ("inks.Y.density = 2.4", "[inks.Y] density: 2.4 is outside this ink's density window"),
         ("inks.C = {density = 1.1, density_window = [1.2, 1.6]}", "[inks.C] density: 1.1 is out"),
