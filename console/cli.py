@@ -20,6 +20,7 @@ from chromaloop.console.commands.commission import commission
 from chromaloop.console.commands.convert import convert
 from chromaloop.console.commands.coverage import coverage
 from chromaloop.console.commands.demo import demo
+from chromaloop.console.commands.grade import grade
 from chromaloop.console.commands.init import init
 from chromaloop.console.commands.learn import learn, rollback
 from chromaloop.console.commands.loom import loom
@@ -66,7 +67,7 @@ def _options(
 
 
 for command in (
-    *(demo, init, check, commission, run),
+    *(grade, demo, init, check, commission, run),
     *operate.COMMANDS,
     *(report, replay, backup, learn, rollback, convert, coverage, ports, calibrate, measure),
     *(train, predict, match, compare, explain, audit),

@@ -20,6 +20,11 @@ _IGNORED_ENDS = (
 )
 
 
+def is_ignored(name: str) -> bool:
+    """Whether a file of this name is hidden, temporary or plainly no measurement."""
+    return name.startswith(_IGNORED_STARTS) or name.lower().endswith(_IGNORED_ENDS)
+
+
 class FileDates(NamedTuple):
     modified_ns: int  # a copy may keep its original's
     changed_s: float
@@ -71,7 +76,7 @@ class FolderWatch:
         return new
 
     def _check(self, name: str, changed: dict[str, FileDates]) -> None:
-        if name.startswith(_IGNORED_STARTS) or name.lower().endswith(_IGNORED_ENDS):
+        if is_ignored(name):
             return
         try:
             status = os.stat(f"{self._folder}{os.sep}{name}")  # noqa: PTH116

@@ -1,0 +1,58 @@
+"""`chromaloop grade`."""
+
+from pathlib import Path
+from typing import Annotated, TypedDict
+
+import typer
+
+from chromaloop.colorimetry.conditions import Backing, DensityBase, DensityStatus, Geometry
+from chromaloop.console.option_groups import with_option_groups
+from chromaloop.console.options import ForceFlag, JobFile
+from chromaloop.console.output import JsonFlag, show_result
+from chromaloop.console.table_options import Reading
+from chromaloop.drivers.files.options import ReadOptions
+
+
+def _measured(what: str, default: str) -> object:
+    return typer.Option(case_sensitive=False, help=f"{what} Default: the file's, else {default}.")
+
+
+class Measured(TypedDict):
+    """How the sheets were measured."""
+
+    status: Annotated[DensityStatus | None, _measured("Density status.", "T")]
+    density_base: Annotated[DensityBase | None, _measured("Density's zero.", "absolute")]
+    backing: Annotated[Backing | None, _measured("What lay under the sheet.", "white")]
+    geometry: Annotated[Geometry | None, _measured("A sphere with the gloss is di:8.", "45:0")]
+
+
+@with_option_groups
+def grade(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Measurement files, or folders of them.")
+    ],
+    aim: Annotated[
+        str | None,
+        typer.Option(
+            "--aim",
+            metavar="AIM",
+            help="FOGRA51 or the like, a characterisation file or a profile.",
+        ),
+    ] = None,
+    job: JobFile = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write the report in this folder.")
+    ] = None,
+    *,
+    measured: Measured,
+    reading: Reading,
+    force: ForceFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Judge measured sheets against an aim or a job, with no station. Exit 1 means a fail."""
+    from chromaloop.workflows.grading.sheets import grade_sheets
+
+    asked = {key.replace("status", "density_status"): v for key, v in measured.items() if v}
+    grading = grade_sheets(files, aim, job, ReadOptions(**reading), asked)
+    show_result("PASS" if grading.passed else "FAIL", grading.fields(), as_json)
+    raise typer.Exit(0 if grading.passed else 1)

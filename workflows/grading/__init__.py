@@ -1,0 +1,1 @@
+"""Judges measured sheets and cloth with no station."""
