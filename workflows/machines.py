@@ -81,7 +81,7 @@ class PressMachine:
 
     def report(self, job: str | None) -> tuple[Report, str | None]:
         from chromaloop.firmware_bridge.press.job_history import read_job_history
-        from chromaloop.workflows.reports.press_job import press_report
+        from chromaloop.workflows.reports.press.report import press_report
 
         history = read_job_history(self.station.data_dir, job)
         return press_report(history, self.station.name), history.damage

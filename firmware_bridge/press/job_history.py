@@ -5,8 +5,6 @@ reference sheet and an evenly spread sample are.
 """
 
 from dataclasses import dataclass
-from itertools import compress
-from math import nan
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +15,7 @@ from chromaloop.config.messages import phrase
 from chromaloop.config.mistakes import shown
 from chromaloop.config.setup import PressSetup
 from chromaloop.firmware_bridge.press.jobs.past_runs import job_name
+from chromaloop.firmware_bridge.press.measured_job import CountedSheet, MeasuredJob, mean_solids
 from chromaloop.firmware_bridge.press.records import (
     Command,
     Decision,
@@ -36,34 +35,26 @@ from chromaloop.firmware_bridge.station.runs import (
     open_job,
 )
 
-Solid = tuple[float, ...]  # mean L, a, b and density, or NaN
 SAMPLE_SHEETS = 50
 _NOT_COUNTED = ("ignored", "noted", "refused")
 
 
-class CountedSheet(NamedTuple):
+class _Place(NamedTuple):
+    """Where the journal holds a counted sheet."""
+
     run: Run[Started]
     entry: int  # of its decision
-    at: str
-    impression: int
-    is_sheet_known: bool  # if not, `impression` only numbers a manual press's scans
-    in_colour: bool
-    solids: list[Solid]  # by ink
 
 
-@dataclass(frozen=True, eq=False)
-class JobHistory:
-    setup: PressSetup
+@dataclass(frozen=True, eq=False, kw_only=True)
+class JobHistory(MeasuredJob):
+    """Adds what only a journal knows."""
+
     runs: int
     runs_left_out: int  # under this name, but with other inks, aims or conditions
-    sheets: list[CountedSheet]
     ignored: int
-    ok_sheet: int | None  # this and the next are places in `sheets`
-    production_from: int  # the first after the OK sheet, else the first in colour, else the first
     scans_to_colour: int | None
     sheets_to_colour: int | None  # never known on a manual press, whose count at the start is not
-    reference: BarColours  # of the OK sheet, else of the last
-    sample: list[BarColours]  # of production
     changes: list[Change]
     moves: list[Change]  # the station's own corrections
     damage: str | None  # names the entries that could not be read
@@ -86,7 +77,7 @@ def read_job_history(data_dir: Path, job: str | None = None) -> JobHistory:
         ok_sheet = log.ok_sheet
         first = (in_colour or 0) if ok_sheet is None else ok_sheet + 1
         spread = np.linspace(first, len(sheets) - 1, min(SAMPLE_SHEETS, len(sheets) - first))
-        sampled = [sheets[round(at)] for at in spread]
+        sampled = [log.places[round(at)] for at in spread]
         return JobHistory(
             setup=setup,
             runs=len(alike),
@@ -98,9 +89,10 @@ def read_job_history(data_dir: Path, job: str | None = None) -> JobHistory:
             scans_to_colour=None if in_colour is None else in_colour + 1,
             sheets_to_colour=None
             if in_colour is None or any(run.start.setup.is_manual for run in alike)
-            else _printed(journal, alike, sheets[in_colour]),
-            reference=reference,
-            sample=[bar for sheet in sampled if (bar := _bar(journal, sheet))],
+            else _printed(journal, alike, log.places[in_colour], sheets[in_colour].impression),
+            reference=reference[0],
+            reference_inks=reference[1],
+            sample=[bar for place in sampled if (bar := _bar(journal, place))],
             changes=log.changes,
             moves=log.moves,
             damage=journal.damage(),
@@ -116,6 +108,7 @@ def _basis(start: Started) -> object:
 class _JobLog:
     def __init__(self) -> None:
         self.sheets: list[CountedSheet] = []
+        self.places: list[_Place] = []  # by sheet
         self.changes: list[Change] = []
         self.moves: list[Change] = []
         self.ignored = 0
@@ -131,14 +124,13 @@ class _JobLog:
             if command:
                 self._handle_command(entry.at, command, decision, run.start.setup)
             elif decision.inks and decision.outcome not in _NOT_COUNTED:
-                solids = _solids(decision.inks)
+                solids = mean_solids(decision.inks)
                 number = decision.impression or 0
                 fine = decision.in_colour and not any(ink.locked_out for ink in decision.inks)
                 self.sheets.append(
-                    CountedSheet(
-                        run, entry.id, entry.at, number, decision.is_sheet_known, fine, solids
-                    )
+                    CountedSheet(entry.at, number, decision.is_sheet_known, fine, solids)
                 )
+                self.places.append(_Place(run, entry.id))
                 if decision.outcome == "sent":
                     self.moves.append(Change(entry.at, STATION, "correct", _moved(decision, run)))
             elif decision.outcome == "ignored":
@@ -146,13 +138,15 @@ class _JobLog:
             else:
                 self.changes.append(Change(entry.at, STATION, decision.outcome, decision.reason))
 
-    def reference(self, journal: Journal) -> BarColours | None:
-        """The bar of the OK sheet, else of the last sheet. A damaged scan no longer counts."""
+    def reference(self, journal: Journal) -> tuple[BarColours, list[InkReport]] | None:
+        """The OK sheet, else the last sheet. A damaged scan no longer counts."""
         while self.sheets:
             at = -1 if self.ok_sheet is None else self.ok_sheet
-            if bar := _bar(journal, self.sheets[at]):
-                return bar
-            del self.sheets[at]
+            place = self.places[at]
+            decided = next(journal.records(Decision, after=place.entry - 1))
+            if bar := _bar(journal, place):
+                return bar, decided.record.inks
+            del self.sheets[at], self.places[at]
             self.ok_sheet = None
         return None
 
@@ -181,27 +175,18 @@ class _JobLog:
             )
 
 
-def _solids(inks: list[InkReport]) -> list[Solid]:
-    return [(*(ink.lab or (nan, nan, nan)), _mean_density(ink)) for ink in inks]
-
-
-def _mean_density(ink: InkReport) -> float:
-    known = [each for each in compress(ink.density, ink.counted) if each is not None]
-    return sum(known) / len(known) if known else nan
-
-
 def _moved(decision: Decision, run: Run[Started]) -> str:
     inks = [unit.ink for unit in run.start.setup.units if unit.index in decision.keys_pct]
     return f"Sheet {decision.impression} ({', '.join(inks)}): {decision.reason}"
 
 
-def _bar(journal: Journal, sheet: CountedSheet) -> BarColours | None:
-    entry = next(journal.candidates(Scanned, before=sheet.entry, newest_first=True), None)
+def _bar(journal: Journal, place: _Place) -> BarColours | None:
+    entry = next(journal.candidates(Scanned, before=place.entry, newest_first=True), None)
     scan = journal.read(entry, Scanned) if entry else None
-    return read_bar(scan, sheet.run.start.setup) if scan else None
+    return read_bar(scan, place.run.start.setup) if scan else None
 
 
-def _printed(journal: Journal, runs: list[Run[Started]], until: CountedSheet) -> int:
+def _printed(journal: Journal, runs: list[Run[Started]], until: _Place, impression: int) -> int:
     """Sheets from the job's start to this one. Other jobs in between do not count, nor does a
     reset of the counter.
     """
@@ -215,4 +200,4 @@ def _printed(journal: Journal, runs: list[Run[Started]], until: CountedSheet) ->
             total, count = total + (0 if count is None else max(now - count, 0)), now
         if run is until.run:
             break
-    return max(total - ((count or 0) - until.impression), 0)
+    return max(total - ((count or 0) - impression), 0)

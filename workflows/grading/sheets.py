@@ -14,14 +14,12 @@ from chromaloop.config.messages import phrase
 from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.files.options import ReadOptions
 from chromaloop.drivers.instruments.contract import Scan
-from chromaloop.firmware_bridge.press.job_history import CountedSheet, JobHistory
-from chromaloop.firmware_bridge.press.records import Started
-from chromaloop.firmware_bridge.station.runs import Run
+from chromaloop.firmware_bridge.press.measured_job import CountedSheet, MeasuredJob
 from chromaloop.workflows.grading.sheet_files import conditions_of, read_scan, sheet_files
 from chromaloop.workflows.grading.sheet_reading import read_graded
 from chromaloop.workflows.grading.sheet_setup import setup_for
 from chromaloop.workflows.reports.job import for_json
-from chromaloop.workflows.reports.press_figures import Deviation, PressFigures
+from chromaloop.workflows.reports.press.figures import Deviation, PressFigures
 
 
 class GradedSheet(NamedTuple):
@@ -61,8 +59,7 @@ def grade_sheets(
 def _graded(scan: Scan, setup: PressSetup) -> GradedSheet:
     _, bar, notes = read_graded(scan, setup)
     solids = [(*bar.of((unit.ink, 100)).lab, np.nan) for unit in setup.units]
-    run = Run(Started(setup=setup, mode="advise"), "", 0, 0)
-    sheet = CountedSheet(run, 0, "", 1, False, False, solids)
-    history = JobHistory(setup, 1, 0, [sheet], 0, None, 0, None, None, bar, [], [], [], None)
-    deviation = list(PressFigures(history).deviations())
+    sheet = CountedSheet("", 1, False, False, solids)
+    job = MeasuredJob(setup=setup, sheets=[sheet], reference=bar, reference_inks=[], sample=[])
+    deviation = list(PressFigures(job).deviations())
     return GradedSheet(scan.source, all(each.within for each in deviation), deviation, notes)

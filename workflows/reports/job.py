@@ -7,8 +7,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import cast
 
+import numpy as np
+
 from chromaloop.colorimetry.conditions import Conditions, Declared
 from chromaloop.colorimetry.readings import Readings
+from chromaloop.colorimetry.screen import lab_to_rgb, rgb_to_hex
 from chromaloop.config.saving import REPORT, Kind, make_folder, same_content, save_bytes, saving
 from chromaloop.drivers.files.conversion import Samples, saver_for
 from chromaloop.drivers.files.table import Table
@@ -100,8 +103,16 @@ def verdict(within: bool | None) -> Cell:
     return Cell({True: "within", False: "OUTSIDE", None: "not judged"}[within], within is False)
 
 
-def is_within(value: float, limit: float) -> bool | None:
-    return bool(abs(value) <= limit) if math.isfinite(value + limit) else None
+def swatch(light: Conditions, *labs: Sequence[float] | None) -> Cell:
+    """Colours edge to edge, such as aim and print. If one is missing, the cell is empty."""
+    if any(lab is None or not math.isfinite(sum(lab)) for lab in labs):
+        return Cell("")
+    rgb = lab_to_rgb(np.array(labs, float), light.illuminant, light.observer)
+    return Cell("", swatches=rgb_to_hex(rgb).tolist())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def when(at: str) -> str:

@@ -3,9 +3,6 @@
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 _MOST_DECIMALS = 8
 
@@ -15,6 +12,7 @@ class Cell:
     text: str
     strong: bool = False
     unbroken: bool = False
+    swatches: Sequence[str] = ()  # hex colours, drawn edge to edge before the text
 
     def __str__(self) -> str:
         return self.text
@@ -47,12 +45,34 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Opening:
+    """What a customer reads first."""
+
+    passed: bool | None  # None: nothing could be judged
+    reason: str
+    rule: str = ""  # which checks count, and how any score is made
+    score: float | None = None  # out of 100
+    customer: str | None = None
+    job_id: str | None = None
+    blocks: Sequence[Block] = ()  # such as swatches
+
+    @property
+    def word(self) -> str:
+        return {True: "PASS", False: "FAIL", None: "NOT JUDGED"}[self.passed]
+
+
+@dataclass(frozen=True)
 class Page:
     title: str
     facts: Mapping[str, str]
     sections: Sequence[Section]
+    opening: Opening | None = None
 
     def html(self) -> bytes:
+        from importlib.metadata import version  # figures alone start without these
+
+        from jinja2 import Environment, PackageLoader, StrictUndefined
+
         environment = Environment(
             loader=PackageLoader("chromaloop.workflows.reports", "."),
             autoescape=True,

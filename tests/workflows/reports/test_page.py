@@ -8,26 +8,27 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from chromaloop.workflows.reports.job import figure_beside
-from chromaloop.workflows.reports.page import Cell, Grid, Page, Picture, Section, column
+from chromaloop.workflows.reports.page import Cell, Grid, Opening, Page, Picture, Section, column
 from chromaloop.workflows.reports.plots import name_axis, number_axis, panels
 
 
 def markup_of(text):
     blocks = [
         text,
-        Grid(text, [text], [[text], [Cell(text, strong=True)]]),
+        Grid(text, [text], [[text], [Cell(text, strong=True, swatches=[text])]]),
         Picture(text, "data:,"),
     ]
     tags, parser = [], HTMLParser()
     parser.handle_starttag = lambda tag, pairs: tags.append((tag, [name for name, _ in pairs]))
-    parser.feed(Page(text, {text: text}, [Section(text, blocks)]).html().decode())
+    opening = Opening(False, text, text, 50, text, text, blocks)
+    parser.feed(Page(text, {text: text}, [Section(text, blocks)], opening).html().decode())
     return tags
 
 
 PLAIN = markup_of("plain")
 
 
-@given(st.text("<>&\"'{}% /=bi"))
+@given(st.text("<>&\"'{}% /=bi", min_size=1))
 @example('"><b>{{ 1 }}</b></title>')
 def test_text_never_becomes_markup(text):
     assert markup_of(text) == PLAIN

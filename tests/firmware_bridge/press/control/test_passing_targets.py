@@ -18,7 +18,7 @@ from chromaloop.firmware_bridge.press.replay import replay
 from chromaloop.inference.ink.runtime import InkLaw
 from chromaloop.inference.ink.training import train_ink
 from chromaloop.simulators.press.builtin_inks import builtin_inks
-from chromaloop.workflows.reports.press_figures import PressFigures
+from chromaloop.workflows.reports.press.figures import PressFigures
 from tests.firmware_bridge.press.rig import AIM, best_films_um, light_press
 
 LAW = InkLaw()

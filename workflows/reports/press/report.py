@@ -10,26 +10,28 @@ from chromaloop.colorimetry.density import FILTERS
 from chromaloop.colorimetry.readings import Readings
 from chromaloop.drivers.files.conversion import Samples
 from chromaloop.drivers.files.write import Columns, Values
-from chromaloop.firmware_bridge.press.job_history import CountedSheet, JobHistory
+from chromaloop.firmware_bridge.press.job_history import JobHistory
+from chromaloop.firmware_bridge.press.measured_job import CountedSheet, MeasuredJob
 from chromaloop.firmware_bridge.press.scans.bar_colours import Recipe
 from chromaloop.workflows.reports.job import (
     NOT_MEASURED,
     JobReport,
     change_columns,
     changes_section,
+    counted,
     decimals_beside,
     declared,
     figure,
     figure_beside,
-    is_within,
     lab_text,
     period,
     samples,
+    swatch,
     verdict,
 )
-from chromaloop.workflows.reports.page import Block, Cell, Grid, Page, Section
+from chromaloop.workflows.reports.page import Block, Cell, Grid, Opening, Page, Section
 from chromaloop.workflows.reports.plots import BLACK, TEXT, Panel, number_axis, panels
-from chromaloop.workflows.reports.press_figures import (
+from chromaloop.workflows.reports.press.figures import (
     LEAST_SHARE_PCT,
     Deviation,
     Grey,
@@ -38,7 +40,9 @@ from chromaloop.workflows.reports.press_figures import (
     Spread,
     Tone,
     Variation,
+    is_within,
 )
+from chromaloop.workflows.reports.press.outcome import PASS_RULE, SCORE_RULE, outcome
 
 _INK_COLOURS = {"C": "#0089c4", "M": "#d6247e", "Y": "#b89400", "K": "#1c2228"}
 _SPOT_COLOUR = "#d55e00"
@@ -46,7 +50,9 @@ _RUN = ("Run mean", "Run range")
 _NONE = "none"
 
 
-def press_report(history: JobHistory, station: str) -> JobReport:
+def press_report(history: MeasuredJob, station: str | None = None) -> JobReport:
+    """A `JobHistory` adds the journal's facts and changes."""
+    journal = history if isinstance(history, JobHistory) else None
     setup, sheets, figures = history.setup, history.sheets, PressFigures(history)
     ok_sheet = None if history.ok_sheet is None else sheets[history.ok_sheet]
     reference = "Last sheet" if ok_sheet is None else "OK sheet"
@@ -55,10 +61,7 @@ def press_report(history: JobHistory, station: str) -> JobReport:
     spread, greys = figures.mid_tone_spread(), list(figures.greys())
     trapping, contrast = figures.trapping(), figures.print_contrast()
     paper, facts = figures.paper(), _facts(history, station, ok_sheet)
-    moves = f"The station itself moved keys {len(history.moves):,} times: see report-changes.csv."
-    if setup.is_manual:
-        moves = "The moves are as operators reported them, in the numbers of the press's console."
-    to_colour = "Scans to colour" if "Scans to colour" in facts else "Sheets to colour"
+    result = outcome(deviations, variations)
     sections = [
         Section(
             "Solids",
@@ -83,20 +86,25 @@ def press_report(history: JobHistory, station: str) -> JobReport:
                 ),
             ],
         ),
-        changes_section(history.changes, moves),
+        *([_changes(journal)] if journal else []),
     ]
     if empty := [each.title.lower() for each in sections if not each.blocks]:
         facts["Not measured"] = f"The scans give no figures for: {'; '.join(empty)}."
     fields = {
         "machine": "press",
         "job": setup.job_name,
+        "customer": setup.customer,
+        "job_id": setup.job_id,
+        "pass": result.passed,
+        "score": result.score,
+        "reason": result.reason,
         "scans": len(sheets),
-        "ignored_scans": history.ignored,
+        "ignored_scans": journal.ignored if journal else 0,
         "sampled_scans": len(history.sample),
         "ok_sheet": ok_sheet.impression if ok_sheet and ok_sheet.is_sheet_known else None,
         "ok_scan": ok_sheet.impression if ok_sheet and not ok_sheet.is_sheet_known else None,
-        "scans_to_colour": history.scans_to_colour,
-        "sheets_to_colour": history.sheets_to_colour,
+        "scans_to_colour": journal.scans_to_colour if journal else None,
+        "sheets_to_colour": journal.sheets_to_colour if journal else None,
         "deviation": deviations,
         "paper": paper,
         "variation": variations,
@@ -107,46 +115,78 @@ def press_report(history: JobHistory, station: str) -> JobReport:
         "trapping": trapping,
         "print_contrast": contrast,
     }
+    light = setup.conditions
+    rows = [(each.ink, swatch(light, each.aim_lab, each.lab)) for each in deviations]
+    rows.append(("Paper", swatch(light, paper.aim_lab, paper.lab)))
+    opening = Opening(
+        result.passed,
+        result.reason,
+        f"{PASS_RULE} {SCORE_RULE}",
+        result.score,
+        setup.customer,
+        setup.job_id,
+        [Grid("Aim and print", ("Ink", "Aim | print"), rows)],
+    )
+    tables = {"sheets": _sheet_columns(history, figures)}
+    if journal:
+        tables["changes"] = change_columns([*journal.changes, *journal.moves])
+    told = "".join(f" {name}: {text}." for name, text in facts.items() if "to colour" in name)
+    shown = [each for each in sections if each.blocks]
     return JobReport(
-        Page(f"Colour report: {setup.job_name}", facts, [each for each in sections if each.blocks]),
-        f"{setup.job_name}: {facts['Scans']}. {to_colour}: {facts[to_colour]}.",
+        Page(f"Colour report: {setup.job_name}", facts, shown, opening),
+        f"{setup.job_name}: {facts['Scans']}.{told}\n{opening.word}. {result.reason}",
         fields,
-        {
-            "sheets": _sheet_columns(history, figures),
-            "changes": change_columns([*history.changes, *history.moves]),
-        },
+        tables,
         _reference_patches(history),
     )
 
 
-def _facts(history: JobHistory, station: str, ok_sheet: CountedSheet | None) -> dict[str, str]:
-    setup, sheets = history.setup, history.sheets
-    counted, to_colour = "Sheets", history.sheets_to_colour
-    if setup.is_manual or (history.scans_to_colour and to_colour is None):
-        counted, to_colour = "Scans", history.scans_to_colour
-    light, production = setup.conditions, sheets[history.production_from :]
-    in_colour = sum(sheet.in_colour for sheet in production)
-    since = "after the OK sheet"
-    if ok_sheet is None:
-        since = "in all" if to_colour is None else "from the first in colour"
+def _changes(history: JobHistory) -> Section:
+    moved = counted(len(history.moves), "time")
+    note = f"The station itself moved keys {moved}: see report-changes.csv."
+    if history.setup.is_manual:
+        note = "The moves are as operators reported them, in the numbers of the press's console."
+    return changes_section(history.changes, note)
+
+
+def _facts(job: MeasuredJob, station: str | None, ok_sheet: CountedSheet | None) -> dict[str, str]:
+    setup, light = job.setup, job.setup.conditions
     return {
-        "Press": station,
+        **({"Press": station} if station else {}),
         "Aim": setup.aim_name or "the job's own",
         **({"Paper": setup.paper_name} if setup.paper_name else {}),
         "Conditions": f"{light.condition}, {light.illuminant}/{light.observer}°, {light.geometry}, "
         f"{light.backing} backing, Status {light.density_status} ({light.density_base}); "
         "sheets as scanned, with no allowance for drying. Tone value increase, trapping and "
         "print contrast are from densities relative to the paper.",
+        **(
+            _journal_facts(job, ok_sheet)
+            if isinstance(job, JobHistory)
+            else {"Scans": f"{len(job.sheets):,}"}
+        ),
+        "Standing": "Measurements beside published limits. This is no certificate of conformance "
+        "to ISO 12647-2, G7 or any other scheme.",
+    }
+
+
+def _journal_facts(history: JobHistory, ok_sheet: CountedSheet | None) -> dict[str, str]:
+    sheets, unit, to_colour = history.sheets, "Sheets", history.sheets_to_colour
+    if history.setup.is_manual or (history.scans_to_colour and to_colour is None):
+        unit, to_colour = "Scans", history.scans_to_colour
+    production = sheets[history.production_from :]
+    in_colour = sum(sheet.in_colour for sheet in production)
+    since = "after the OK sheet"
+    if ok_sheet is None:
+        since = "in all" if to_colour is None else "from the first in colour"
+    return {
         **period(sheets[0].at, sheets[-1].at, history.runs, history.runs_left_out, history.damage),
         "Scans": f"{len(sheets):,} counted, {history.ignored:,} ignored",
-        f"{counted} to colour": "not reached" if to_colour is None else f"{to_colour:,}",
+        f"{unit} to colour": "not reached" if to_colour is None else f"{to_colour:,}",
         "OK sheet": f"none marked; the last sheet, {_number(sheets[-1])}, stands in"
         if ok_sheet is None
         else _number(ok_sheet),
-        "Production": f"{len(production):,} scans {since}, {in_colour:,} of them in colour. Run "
+        "Production": f"{counted(len(production), 'scan')} {since}, {in_colour:,} in colour. Run "
         f"figures for tints, greys and overprints are of {len(history.sample)}, evenly spread.",
-        "Standing": "Measurements beside published limits. This is no certificate of conformance "
-        "to ISO 12647-2, G7 or any other scheme.",
     }
 
 
@@ -240,7 +280,7 @@ def _variation_grid(variations: Sequence[Variation]) -> Grid:
 
 
 def _trend(
-    history: JobHistory, figures: PressFigures, deviations: Sequence[Deviation]
+    history: MeasuredJob, figures: PressFigures, deviations: Sequence[Deviation]
 ) -> Sequence[Block]:
     """Draws each measured ink's distance from its aim, scan by scan, all on one scale."""
     known = np.isfinite(figures.de76)
@@ -341,7 +381,7 @@ def _grey_blocks(greys: Sequence[Grey], reference: str) -> list[Block]:
     ]
 
 
-def _sheet_columns(history: JobHistory, figures: PressFigures) -> Columns:
+def _sheet_columns(history: MeasuredJob, figures: PressFigures) -> Columns:
     sheets = history.sheets
     columns: dict[str, Values] = {
         "at": [sheet.at for sheet in sheets],
@@ -358,7 +398,7 @@ def _sheet_columns(history: JobHistory, figures: PressFigures) -> Columns:
     return columns
 
 
-def _reference_patches(history: JobHistory) -> Samples:
+def _reference_patches(history: MeasuredJob) -> Samples:
     bar, patches = history.reference, history.reference.patches
     base = "paper" if patches.is_relative else "absolute"
     stated = declared(history.setup.conditions, density_base=base)

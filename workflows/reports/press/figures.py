@@ -5,7 +5,7 @@ The reference sheet is the OK sheet, or else the last. `run` figures are of prod
 
 from collections.abc import Callable, Iterator
 from itertools import combinations
-from math import nan
+from math import isfinite, nan
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +15,10 @@ from chromaloop.colorimetry import print_quality as quality
 from chromaloop.colorimetry.density import FILTERS
 from chromaloop.colorimetry.difference import ciede2000, de76
 from chromaloop.colorimetry.readings import Floats
-from chromaloop.firmware_bridge.press.job_history import JobHistory
+from chromaloop.firmware_bridge.press.measured_job import MeasuredJob
+from chromaloop.firmware_bridge.press.records import Cause, InkReport, Verdict
 from chromaloop.firmware_bridge.press.scans.bar_colours import BarColours
 from chromaloop.firmware_bridge.press.scans.sheet import counted_zones
-from chromaloop.workflows.reports.job import is_within
 
 # The other aims were not made on one of the 2013 curves.
 TVI_CURVE_OF_AIM = {"FOGRA51": "A", "FOGRA52": "C"}
@@ -34,12 +34,27 @@ class Deviation(NamedTuple):
     density: float
     de76: float
     de2000: float
-    limit_de76: float
+    limit_de76: float  # NaN if the ink is judged in another formula
     within: bool | None  # in the mean and in every zone
     worst_zone: int | None  # from 1
     worst_de76: float
     lightest_density: float
     darkest_density: float
+    formula: str  # of the limit and the differences below
+    limit: float
+    difference: float
+    worst_difference: float
+    zone_differences: list[float]
+    zone_densities: list[float]
+    best_density: float  # the controller's target, without nudge or dry-back
+    de2000_left: float  # at that density
+    verdict: Verdict | None
+    cause: Cause | None
+    finding: str
+
+    @property
+    def largest_difference(self) -> float:
+        return float(np.fmax(self.difference, self.worst_difference))
 
 
 class Paper(NamedTuple):
@@ -59,6 +74,10 @@ class Variation(NamedTuple):
     limit_hue: float
     share_within_pct: float
     within: bool | None
+    formula: str  # of the limit and the differences below
+    limit: float
+    mean_difference: float
+    max_difference: float
 
 
 class Spread(NamedTuple):
@@ -87,7 +106,7 @@ class Grey(NamedTuple):
 
 
 class PressFigures:
-    def __init__(self, history: JobHistory) -> None:
+    def __init__(self, history: MeasuredJob) -> None:
         self._history = history
         self.inks = [unit.ink for unit in history.setup.units]
         self._counted = [counted_zones(unit, history.setup) for unit in history.setup.units]
@@ -100,36 +119,51 @@ class PressFigures:
 
     def deviations(self) -> Iterator[Deviation]:
         sheet = -1 if self._history.ok_sheet is None else self._history.ok_sheet
-        for at, ink in enumerate(self.inks):
-            limit = quality.AIM_LIMITS_DE76.get(ink, nan)
-            zone, worst = self._worst_zone(at)
+        told = {ink.ink: ink for ink in self._history.reference_inks}
+        for at, unit in enumerate(self._history.setup.units):
+            tolerance, aim, ink = unit.deviation_tolerance, self.aim_lab[at], told.get(unit.ink)
+            zone_lab, densities = self._zones(at, self.density[sheet, at])
+            by_zone = tolerance.difference(aim, zone_lab)
+            worst = _summary(by_zone)[2]
+            zone = int(np.nanargmax(by_zone)) if isfinite(worst) else None
+            difference = float(tolerance.difference(aim, self.lab[sheet, at]))
+            _, lightest, darkest = _summary(densities)
+            best_density, left = _best(ink)
             yield Deviation(
-                ink,
-                self.aim_lab[at].tolist(),
-                self.lab[sheet, at].tolist(),
-                self.density[sheet, at],
-                self.de76[sheet, at],
-                self.de2000[sheet, at],
-                limit,
-                is_within(np.fmax(self.de76[sheet, at], worst), limit),
-                zone,
-                worst,
-                *self._density_range(at, self.density[sheet, at]),
+                ink=unit.ink,
+                aim_lab=aim.tolist(),
+                lab=self.lab[sheet, at].tolist(),
+                density=self.density[sheet, at],
+                de76=self.de76[sheet, at],
+                de2000=self.de2000[sheet, at],
+                limit_de76=_limit_de76(tolerance),
+                within=is_within(np.fmax(difference, worst), tolerance.limit),
+                worst_zone=None if zone is None else zone + 1,
+                worst_de76=nan if zone is None else float(de76(aim, zone_lab[zone])),
+                lightest_density=lightest,
+                darkest_density=darkest,
+                formula=tolerance.formula,
+                limit=tolerance.limit,
+                difference=difference,
+                worst_difference=worst,
+                zone_differences=tolerance.difference(aim, zone_lab).tolist(),
+                zone_densities=densities.tolist(),
+                best_density=best_density,
+                de2000_left=left,
+                verdict=ink.verdict if ink else None,
+                cause=ink.cause if ink else None,
+                finding=ink.finding if ink else "",
             )
 
-    def _worst_zone(self, at: int) -> tuple[int | None, float]:
-        solids = self._history.reference.solids.get(self.inks[at])
-        if not solids or solids.lab is None or np.isnan(self.aim_lab[at]).any():
-            return None, nan
-        differences = np.where(self._counted[at], de76(self.aim_lab[at], solids.lab), nan)
-        return int(np.nanargmax(differences)) + 1, float(np.nanmax(differences))
-
-    def _density_range(self, at: int, mean_density: float) -> tuple[float, float]:
-        """Gives the range in the base of the mean, which may not be the instrument's."""
-        if not (solids := self._history.reference.solids.get(self.inks[at])):
-            return nan, nan
-        mean, lightest, darkest = _summary(solids.density[self._counted[at]])
-        return lightest - mean + mean_density, darkest - mean + mean_density
+    def _zones(self, at: int, mean_density: float) -> tuple[Floats, Floats]:
+        """Each counted zone's Lab, and its density in the base of the mean."""
+        counted = self._counted[at]
+        lab, density = np.full((len(counted), 3), nan), np.full(len(counted), nan)
+        if solids := self._history.reference.solids.get(self.inks[at]):
+            density[counted] = solids.density[counted]
+            if solids.lab is not None:
+                lab[counted] = solids.lab[counted]
+        return lab, density - _summary(density)[0] + mean_density
 
     def paper(self) -> Paper:
         aim = np.array(self._history.setup.paper_lab or _NO_LAB)
@@ -140,19 +174,32 @@ class PressFigures:
     def variations(self) -> Iterator[Variation]:
         if (ok_sheet := self._history.ok_sheet) is None:
             return
-        for at, ink in enumerate(self.inks):
+        for at, unit in enumerate(self._history.setup.units):
             standard, later = self.lab[ok_sheet, at], self.lab[ok_sheet + 1 :, at]
             later = later[np.isfinite(later + standard).all(axis=1)]
-            difference, hue = de76(standard, later), quality.hue_difference(standard, later)
-            limits = quality.SOLID_TOLERANCES.get(ink)
-            limit = limits.variation_de76 if limits else nan
-            hue_limit = (limits.variation_hue or nan) if limits else nan
-            inside = (difference <= limit) & ~(hue > hue_limit)
-            share_pct = 100 * float(inside.mean()) if limits and len(later) else nan
+            tolerance, hue_limit = unit.variation_tolerance, nan
+            if tolerance.formula == "dEab":  # ISO's limits, which include one on hue
+                hue_limit = quality.SOLID_TOLERANCES[unit.ink].variation_hue or nan
+            difference = tolerance.difference(standard, later)
+            hue = quality.hue_difference(standard, later)
+            inside = (difference <= tolerance.limit) & ~(hue > hue_limit)
+            share_pct = 100 * float(inside.mean()) if len(later) else nan
+            mean_de76, _, max_de76 = _summary(de76(standard, later))
             mean, _, most = _summary(difference)
-            within = None if np.isnan(share_pct) else share_pct >= LEAST_SHARE_PCT
             yield Variation(
-                ink, len(later), mean, most, _summary(hue)[2], limit, hue_limit, share_pct, within
+                ink=unit.ink,
+                sheets=len(later),
+                mean_de76=mean_de76,
+                max_de76=max_de76,
+                max_hue=_summary(hue)[2],
+                limit_de76=_limit_de76(tolerance),
+                limit_hue=hue_limit,
+                share_within_pct=share_pct,
+                within=share_pct >= LEAST_SHARE_PCT if len(later) else None,
+                formula=tolerance.formula,
+                limit=tolerance.limit,
+                mean_difference=mean,
+                max_difference=most,
             )
 
     def tone_value_increases(self) -> Iterator[Tone]:
@@ -213,6 +260,22 @@ class PressFigures:
     def _spread(self, measure: Callable[..., Floats | float], *arguments: object) -> Spread:
         run = np.array([measure(bar, *arguments) for bar in self._history.sample], float)
         return Spread(float(measure(self._history.reference, *arguments)), *_summary(run))
+
+
+def is_within(value: float, limit: float) -> bool | None:
+    return bool(abs(value) <= limit) if isfinite(value + limit) else None
+
+
+def _limit_de76(tolerance: quality.Tolerance) -> float:
+    return tolerance.limit if tolerance.formula == "dEab" else nan
+
+
+def _best(ink: InkReport | None) -> tuple[float, float]:
+    """The best density and the ΔE00 left there. A target from an earlier OK sheet is not it."""
+    if not ink or ink.target_density is None or ink.held or ink.zone_targets:
+        return nan, nan
+    left = nan if ink.de_left is None else ink.de_left
+    return ink.target_density - ink.nudge - ink.dry_back, left
 
 
 def _summary(values: Floats) -> tuple[float, float, float]:

@@ -1,0 +1,43 @@
+"""A press job's measured sheets, whether they come from a journal or from files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+from math import nan
+from typing import NamedTuple
+
+from chromaloop.config.setup import PressSetup
+from chromaloop.firmware_bridge.press.records import InkReport
+from chromaloop.firmware_bridge.press.scans.bar_colours import BarColours
+
+Solid = tuple[float, ...]  # mean L, a, b and density, or NaN
+
+
+class CountedSheet(NamedTuple):
+    at: str
+    impression: int
+    is_sheet_known: bool  # if not, `impression` only numbers the scans
+    in_colour: bool
+    solids: list[Solid]  # by ink
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MeasuredJob:
+    """All that a report's figures need."""
+
+    setup: PressSetup
+    sheets: list[CountedSheet]
+    ok_sheet: int | None = None  # this and the next are places in `sheets`
+    production_from: int = 0  # the first after the OK sheet, else the first in colour, else 0
+    reference: BarColours  # of the OK sheet, else of the last
+    reference_inks: list[InkReport]  # what the controller said of that sheet
+    sample: list[BarColours]  # of production
+
+
+def mean_solids(inks: Sequence[InkReport]) -> list[Solid]:
+    return [(*(ink.lab or (nan, nan, nan)), _mean_density(ink)) for ink in inks]
+
+
+def _mean_density(ink: InkReport) -> float:
+    known = [each for each in compress(ink.density, ink.counted) if each is not None]
+    return sum(known) / len(known) if known else nan
