@@ -45,12 +45,18 @@ def zone_view(view: View, *, full: bool = False, fit_screen: bool = False) -> Gr
             _figure(ink.de_left, 1),
             Text("\n").join(rows),
         )
-    notes = dict.fromkeys(f"{ink.ink}: {note}" for ink in scan.inks for note in ink.notes)
+    notes = [f"{ink.ink}: {note}" for ink in scan.inks for note in _said(ink, view)]
     verdict = one_line(scan.model_copy(update={"impression": view.scan_number}))
     above = Group(*lines, Text(verdict), table, Text(_LEGEND, "dim"))
     below = Group(*map(Text, notes), *_locks(view), *advice)
     by_zone = ZoneTable(scan.inks, view.de_by_zone, Group(above, below) if fit_screen else None)
     return Group(above, by_zone, below)
+
+
+def _said(ink: InkReport, view: View) -> list[str]:
+    """An ink's notes, and its verdict where the bars do not tell all of it."""
+    is_told = ink.finding and (ink.cause or not ink.in_colour or ink.unit in view.locks)
+    return [ink.finding, *ink.notes] if is_told else ink.notes
 
 
 def _locks(view: View) -> list[Text]:

@@ -19,6 +19,8 @@ def one_line(decision: Decision) -> str:
     verdict = f"{sheet}: {', '.join(off) + ' out of' if off else 'in'} colour."
     if not (off or decision.in_colour):
         verdict = f"{sheet}: in colour where it was measured."
+    elif not off and any(ink.locked_out for ink in decision.inks):
+        verdict = f"{sheet}: in colour, except in locked zones."
     if not decision.advice:
         return f"{verdict} {decision.reason}"
     return verdict if off else f"{verdict} Some zones are out or heading out."
@@ -28,11 +30,15 @@ def decision_logger(
     say: Callable[[str], None], console: ConsoleScale
 ) -> Callable[[Decision], None]:
     """Tells of each decision with its moves by hand, and of each note when it first appears."""
-    told: list[str] = []
+    told: list[object] = []
 
     def log(decision: Decision) -> None:
-        notes = [f"  {ink.ink}: {note}" for ink in decision.inks for note in ink.notes]
-        lines = [one_line(decision), *(note for note in notes if note not in told)]
+        notes: dict[object, str] = {}
+        for ink in decision.inks:
+            if ink.cause or ink.locked_out:  # its figures change with every scan
+                notes[ink.ink, ink.cause] = f"  {ink.ink}: {ink.finding}"
+            notes |= {(ink.ink, note): f"  {ink.ink}: {note}" for note in ink.notes}
+        lines = [one_line(decision), *(notes[key] for key in notes if key not in told)]
         if decision.inks and decision.advice:
             lines += [f"Advice {decision.impression}:", *numbered(decision.advice, console)]
         say("\n".join(lines))

@@ -242,6 +242,7 @@ class InkReport(Record):
     unit: int
     ink: str
     density: list[float | None]  # None: not measured
+    steady_density: list[float | None] = []  # as judged: with the scan's noise filtered out
     counted: list[bool]  # whether the zone is under the sheet and prints this ink
     tolerance: float
     lab: Lab | None = None  # of its typical solids
@@ -254,19 +255,21 @@ class InkReport(Record):
     de_left: float | None = None
     model: str | None = None
     in_colour: bool = False
+    # Nine zones in ten are at their target density, whatever their colour.
+    on_target: bool = Field(default_factory=lambda ink: ink["in_colour"])
     verdict: Verdict | None = None  # None: it cannot be judged, or the record is of format 1
     cause: Cause | None = None
     finding: str = ""  # the verdict in words, with its figures, cause and zones
     # Zones that must yet be measured in colour. If any are named, those of this sheet are in.
     unconfirmed: list[int] = []
-    locked_out: bool = False  # it is in colour only because locked zones do not count
+    locked_out: bool = False  # it is on target only because locked zones do not count
     held: bool = False  # the target cannot be trusted; the first note says why
     notes: list[str] = []
     zone_notes: dict[int, str] = {}
 
     def error(self, zone: int) -> float | None:
         target = self.zone_targets[zone] if self.zone_targets else self.target_density
-        density = self.density[zone]
+        density = (self.steady_density or self.density)[zone]
         return None if density is None or target is None else density - target
 
 

@@ -2,7 +2,7 @@
 
 import { button, el, svg } from "./dom.js";
 import { swatch } from "./press_console.js";
-import { figure, signed } from "./press_zones.js";
+import { figure, lockedOut, signed } from "./press_zones.js";
 
 // The scale is fixed, so that a bar's height always means the same. press.css shades the band.
 const TOLERANCES_EACH_WAY = 4;
@@ -84,8 +84,19 @@ export function trend({ trend: points, report }) {
   );
 }
 
-function facts({ name, report }) {
-  const state = !report ? "–" : report.held ? "▲ Held" : report.in_colour ? "✓ In" : report.unconfirmed.length ? "In so far" : "▲ Out";
+function stateOf(ink) {
+  const { report, zones } = ink;
+  if (!report) return { text: "–" };
+  if (report.held) return { text: "▲ Held", warns: true };
+  if (report.unconfirmed.length) return { text: "In so far" };
+  if (!report.in_colour) return { text: report.verdict === "at_best" ? "▲ Off aim" : "▲ Out", warns: true };
+  const out = zones.filter((zone) => zone.out).length;
+  return { text: out ? `In, ${out} out` : "✓ In", warns: lockedOut(ink).length > 0 };
+}
+
+function facts(ink) {
+  const { name, report } = ink;
+  const state = stateOf(ink);
   const fact = (label, value) => el("span", { class: "fact" }, el("span", {}, label), el("b", {}, value));
   return [
     el(
@@ -93,7 +104,7 @@ function facts({ name, report }) {
       { class: "row" },
       swatch(name),
       el("b", { class: "name grow" }, name),
-      el("b", { class: `state ${report && !report.in_colour ? "warn" : ""}` }, state),
+      el("b", { class: `state ${state.warns ? "warn" : ""}` }, state.text),
     ),
     fact(report?.nudge ? `Target ${signed(report.nudge)}` : "Target D", figure(report?.target_density, 2)),
     fact("ΔE now", figure(report?.de_now, 1)),
@@ -119,6 +130,7 @@ export function inkRow(ink, open) {
     button(facts(ink), () => open.ink(unit), { class: "facts" }),
     columns("zones", zones.map(zoneCell)),
     el("div", { class: "history" }, trend(ink), el("div", { class: "caption" }, caption)),
+    (report?.cause || lockedOut(ink).length > 0) && el("p", { class: "note" }, `! ${report.finding}`),
     report?.notes.map((note) => el("p", { class: "note" }, `! ${note}`)),
   );
 }

@@ -1,7 +1,7 @@
 // Three answers at a glance: is it in colour, who is in control, must I act?
 
 import { button, el, render } from "./dom.js";
-import { counted, hasPreset, scanNoun } from "./press_zones.js";
+import { counted, hasPreset, lockedOut, scanNoun } from "./press_zones.js";
 
 const MOVABLE_STATES = ["stopped", "off_impression", "printing"];
 
@@ -23,6 +23,10 @@ export function colourTile(node, view, inks) {
   const detail = `${scanNoun(view)} ${view.scan_number}, ${scanAge(view)}`;
   const off = inks.filter((ink) => !ink.report?.in_colour && !ink.report?.unconfirmed.length).map((ink) => ink.name);
   if (!off.length && inks.some((ink) => !ink.report.in_colour)) return tile(node, { title: "In where measured", detail });
+  const locked = inks.filter((ink) => lockedOut(ink).length).map((ink) => ink.name);
+  if (!off.length && locked.length) {
+    return tile(node, { tone: "warn", title: "▲ Locked zones out", detail: `${locked.join(" ")} · ${detail}` });
+  }
   if (!off.length) return tile(node, { title: "✓ In colour", detail });
   return tile(node, { tone: "warn", title: "▲ Out of colour", detail: `${off.join(" ")} · ${detail}` });
 }
@@ -67,6 +71,9 @@ function nextStep(view, inks, advice) {
     return { title: "Nothing to do", detail: "Keep printing and scanning" };
   }
   if (inks.some((ink) => ink.report?.held)) return act("Read the ink's note", "Its keys are held");
+  if (inks.every((ink) => ink.report?.in_colour || ink.report?.verdict === "at_best")) {
+    return act("Read the ink's note", "Keys cannot bring it into tolerance");
+  }
   return act("Scan a sheet", "To see where the colour stands now");
 }
 

@@ -57,8 +57,8 @@ function typeKeys(view, { name, zones }, send) {
 
 export function finalKeys(view, inks, send) {
   const option = (ink) =>
-    button(`${inkName(ink.name)}${ink.report?.in_colour ? "" : " (not in colour)"}`, () => typeKeys(view, ink, send), {
-      disabled: !ink.report?.in_colour,
+    button(`${inkName(ink.name)}${ink.report?.on_target ? "" : " (not in colour)"}`, () => typeKeys(view, ink, send), {
+      disabled: !ink.report?.on_target,
     });
   openDialog("Final keys", el("p", {}, "The keys of an ink that is in colour improve the next job's preset."), inks.map(option));
 }

@@ -21,7 +21,9 @@ const total = (dial, moves) => reading(dial, moves.reduce((sum, move) => sum + m
 function zoneOf(view, unit, report, moves, index) {
   const density = report?.density[index] ?? null;
   const target = report?.zone_targets?.[index] ?? report?.target_density ?? null;
-  const error = density === null || target === null ? null : density - target;
+  // The verdict rests on this one, so the bars do too.
+  const steady = report?.steady_density[index] ?? density;
+  const error = steady === null || target === null ? null : steady - target;
   const inked = report?.counted[index] ?? true;
   return {
     index,
@@ -37,6 +39,9 @@ function zoneOf(view, unit, report, moves, index) {
     notes: report?.zone_notes[index] ? [report.zone_notes[index]] : [],
   };
 }
+
+/** The zones that are locked and out of tolerance. */
+export const lockedOut = ({ zones }) => zones.filter((zone) => zone.out && zone.lock);
 
 /** Moves by hand take the place of the plan for every key, which would contradict them. */
 export function inksOf(view, handMoves) {

@@ -39,6 +39,8 @@ class Aiming:
             # It was scanned wet, and it stands whatever the aim says.
             zones = np.array(ok_sheet.density[unit.index]) + nudge
             mean = float(zones[self._counted[unit.index]].mean())
+            # An OK sheet of format 1 kept no colour, so only its densities are compared.
+            target.ok_lab = ok_sheet.lab.get(unit.index, target.lab)
             return replace(
                 target, density=mean, zone_density=zones, error_bound=0.0, unaimed=None, notes=[]
             )

@@ -68,8 +68,8 @@ def take_keys(state: State, unit: Unit, keys: Sequence[float], sweep: float | No
     if unit.coverage is None:
         raise RefusedError(f"Keys teach nothing without {ink}'s coverage. Give it in the job file.")
     inks, target = state.last_scan.inks if state.last_scan else [], state.job_targets.get(index)
-    is_in_colour = any(each.unit == index and each.in_colour for each in inks)
-    if not (is_in_colour and unit.estimator and target and target.density):
+    on_target = any(each.unit == index and each.on_target for each in inks)
+    if not (on_target and unit.estimator and target and target.density):
         raise RefusedError(f"{ink} is not in colour on the last scan. Give its keys once it is.")
     steady = unit.estimator.density_of(unit.estimator.train.steady_film(unit.history.now))
     state.typed_points[index] = OperatingPoint(

@@ -108,12 +108,12 @@ def _correct(state: State, scan: Scanned, sheet: ScannedSheet, number: int) -> D
             state.units[index].zone_log.add(target.measured, state.units[index].keys_pct)
     fault = _wrong_response(state, printed, usable)
     inks = state.reports(targets)
-    fine = (ink.unit for ink in inks if ink.in_colour)
+    fine = (ink.unit for ink in inks if ink.on_target)
     state.aiming.note_in_colour([*state.aiming.adjustments.in_colour_once, *fine])
     details = {"impression": number, "inks": inks}
     if fault:
         return _lose_ink(state, fault, **details)
-    state.scan_due, is_fine = None, all(ink.in_colour for ink in inks)
+    state.scan_due, is_fine = None, all(ink.on_target for ink in inks)
     goals = {index: _goal(state, index, target) for index, target in usable.items()}
     if (latched := state.engagement.latched) or state.clock.is_too_soon(number):
         for index, goal in goals.items():
@@ -127,7 +127,7 @@ def _correct(state: State, scan: Scanned, sheet: ScannedSheet, number: int) -> D
     if holds := dict.fromkeys(target.hold for target in targets.values() if target.hold):
         return state.decide("held", " ".join(holds), **details)
     reason = "No key needs to move." if is_fine else "No move would help now."
-    if not is_fine and all(ink.in_colour or ink.unconfirmed for ink in inks):
+    if not is_fine and all(ink.on_target or ink.unconfirmed for ink in inks):
         reason = "The measured zones need no move. Measure another sheet, or the whole bar."
     return state.decide("steady", reason, **details)
 

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chromaloop.colorimetry.difference import ciede2000
-from chromaloop.colorimetry.print_quality import AIM_LIMITS_DE76
 from chromaloop.colorimetry.readings import Floats, Spectra
 from chromaloop.colorimetry.tristimulus import spectra_to_lab
 from chromaloop.config.aims import Lab
@@ -29,7 +28,6 @@ _MODEL_MISS_DE = 2.0
 _MODEL_MISS_DENSITY = 0.05
 _LEARNT_MISS_DE = 0.2  # the station's own model gains so little on the law that it must fit closely
 _WILD_DENSITY = 0.2
-_WORTH_TELLING_DE = 2.0
 WORTH_TELLING_DENSITY = 0.005
 
 
@@ -50,6 +48,10 @@ class Target:
     de_now: float | None = None
     de_left: float | None = None  # at the target
     de_least: float | None = None  # at any density
+    best_lab: Lab | None = None  # at the job's own target
+    at_window: bool = False  # the density window, not the colour, decided the target
+    aim_on_paper: Lab | None = None  # the aim, corrected for the paper that was scanned
+    ok_lab: Lab | None = None  # on the OK sheet
     passing: Passing | None = None  # where the report has a limit for this ink
     model: str | None = None
     unread: str | None = None  # why `measured` cannot be used
@@ -93,10 +95,12 @@ class Targets:
         setup: PressSetup,
         law: InkLaw,
         model: InkModel | None,
-        limits_de76: Mapping[str, float] = AIM_LIMITS_DE76,
+        limits_de76: Mapping[str, float] | None = None,
     ) -> None:
         self._setup, self._law, self._model = setup, law, model
-        self._limits_de76 = limits_de76
+        tolerances = {unit.ink: unit.deviation_tolerance for unit in setup.units}
+        own = {ink: limit for ink, (formula, limit) in tolerances.items() if formula == "dEab"}
+        self._limits_de76 = own if limits_de76 is None else limits_de76
         self._colours: dict[tuple[int, str], InkColours] = {}  # by unit and model
         self._paper = Paper()
         self._last: dict[int, tuple[float, float]] = {}  # mean density and target, by unit
@@ -234,7 +238,9 @@ class Targets:
         if np.isfinite(answer.de_left[row]):
             target.de_left = target.de_least = float(answer.de_left[row])
         passing = target.passing = self._passing(question, model, best, answer.lab[row], ask)
-        moved = 0.0
+        moved, target.at_window = 0.0, bool(answer.at_window[row])
+        if np.isfinite(lab := passing.lab if passing else answer.lab[row]).all():
+            target.best_lab = tuple(lab.tolist())
         if passing and passing.density != best:
             moved, best = passing.density - best, passing.density
             target.de_left = float(ciede2000(np.array(question.aim), passing.lab))
@@ -249,15 +255,10 @@ class Targets:
             target.notes.append(
                 f"The target is moved by {moved:+.2f} D for a lower dEab, which the report judges."
             )
-        elif answer.at_window[row]:
+        elif target.at_window:
             target.notes.append("The target stops at the edge of the ink's density window.")
         elif answer.flat[row]:
             target.notes.append("The target stops where more ink barely helps.")
-        if target.de_least and target.de_least > _WORTH_TELLING_DE:
-            target.notes.append(
-                f"Keys cannot bring it nearer than about {target.de_least:.0f} dE00. "
-                "Check the ink, the paper and that the unit is clean."
-            )
 
     def _passing(
         self, question: _Question, model: str, nearest: float, lab: Floats, ask: Ask

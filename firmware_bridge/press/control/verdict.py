@@ -1,12 +1,17 @@
 """What a sheet says of a unit: to the operator, and to the station's own learning."""
 
+from typing import Any
+
 import numpy as np
 
-from chromaloop.colorimetry.readings import Floats
+from chromaloop.colorimetry.readings import Floats, Mask
+from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.firmware_bridge.press.control.targets import Target
+from chromaloop.firmware_bridge.press.control.tolerance import Judgement, judge
 from chromaloop.firmware_bridge.press.control.unit import Unit, name_zones
 from chromaloop.firmware_bridge.press.inking.unit_law import Settled
 from chromaloop.firmware_bridge.press.records import InkReport, OperatingPoint, as_listed
+from chromaloop.firmware_bridge.press.scans.sheet import counted_zones
 
 _BAD_ZONE_SHARE = 0.1
 _SETTLED_SCANS, _SETTLED_SHEETS = 4, 250  # until the estimate has settled
@@ -15,38 +20,75 @@ _SURPRISING_SPREAD = 0.045
 
 def report(unit: Unit, target: Target) -> InkReport:
     notes = [*([target.hold] if target.hold else []), *target.notes]
-    in_colour = locked_out = False
-    zone_notes: dict[int, str] = {}
+    spec, tolerance, steady = unit.spec, unit.spec.tolerance_density, unit.filtered(target)
+    if target.density is None or target.hold:
+        return _report(spec, target, unit.counted, notes=notes)
+    error = np.where(unit.counted, steady - target.by_zone, np.nan)
+    # The operator answers for locked zones, unless nothing else is left to judge.
+    ours = np.where(unit.locked, np.nan, error)
+    on_target = _is_on_target(error if np.isnan(ours).all() else ours, tolerance)
     unconfirmed: list[int] = []
-    tolerance = unit.spec.tolerance_density
-    if target.density is not None and not target.hold:
-        error = np.where(unit.counted, unit.filtered(target) - target.by_zone, np.nan)
-        # The operator answers for locked zones, unless nothing else is left to judge.
-        ours = np.where(unit.locked, np.nan, error)
-        in_colour = _is_in_colour(error if np.isnan(ours).all() else ours, tolerance)
-        if unit.zone_log.is_in_use:
-            error = np.where(np.isnan(error), unit.error_since_read(target.by_zone), error)
-            in_colour, unconfirmed = _judge_few_zones(unit, error)
-            notes += _few_zones_note(unit, unconfirmed)
-        locked_out = in_colour and not _is_in_colour(error, tolerance)
-        travel, limits = unit.keys_pct - unit.adopted_pct, unit.limits
-        top = (unit.keys_pct >= limits.max_key_pct) | (travel > limits.max_travel_pct - 0.5)
-        bottom = (unit.keys_pct <= limits.min_key_pct) | (travel < 0.5 - limits.max_travel_pct)
-        limited = (top & (error < -tolerance)) | (bottom & (error > tolerance))
-        for zones, note in (
-            (unit.suspect, "an odd reading waits for the next scan"),
-            (unit.watch.unresponsive, "the colour does not follow the key; check the duct"),
-            (limited, "the key is at its limit"),
-        ):
-            if named := np.flatnonzero(zones).tolist():
-                notes.append(f"{name_zones(named)}: {note}.")
-                zone_notes |= dict.fromkeys(named, f"{note.capitalize()}.")
+    if unit.zone_log.is_in_use:
+        error = np.where(np.isnan(error), unit.error_since_read(target.by_zone), error)
+        on_target, unconfirmed = _judge_few_zones(unit, error)
+        notes += _few_zones_note(unit, unconfirmed)
+    judgement = judge(spec, target, error, on_target or bool(unconfirmed), unit.locks)
+    if unconfirmed and judgement.verdict == "in_colour":
+        judgement = Judgement(None, None, "In colour where it was measured.")
+    elif unconfirmed:  # no further reading could put it in colour
+        unconfirmed = []
+    travel, limits = unit.keys_pct - unit.adopted_pct, unit.limits
+    top = (unit.keys_pct >= limits.max_key_pct) | (travel > limits.max_travel_pct - 0.5)
+    bottom = (unit.keys_pct <= limits.min_key_pct) | (travel < 0.5 - limits.max_travel_pct)
+    limited = (top & (error < -tolerance)) | (bottom & (error > tolerance))
+    zone_notes: dict[int, str] = {}
+    for zones, note in (
+        (unit.suspect, "an odd reading waits for the next scan"),
+        (unit.watch.unresponsive, "the colour does not follow the key; check the duct"),
+        (limited, "the key is at its limit"),
+    ):
+        if named := np.flatnonzero(zones).tolist():
+            notes.append(f"{name_zones(named)}: {note}.")
+            zone_notes |= dict.fromkeys(named, f"{note.capitalize()}.")
+    return _report(
+        spec,
+        target,
+        unit.counted,
+        **judgement._asdict(),
+        steady_density=as_listed(steady),
+        on_target=on_target,
+        unconfirmed=unconfirmed,
+        locked_out=on_target and not _is_on_target(error, tolerance),
+        notes=notes,
+        zone_notes=zone_notes,
+    )
+
+
+def judge_sheet(setup: PressSetup, targets: dict[int, Target]) -> list[InkReport]:
+    """The verdicts on a sheet that no station has seen."""
+    inks = []
+    for spec in setup.units:
+        target, counted = targets[spec.index], counted_zones(spec, setup)
+        error = np.where(counted & np.isfinite(target.measured), 0.0, np.nan)
+        on_target = True  # with no target density, the colour alone decides
+        if target.density is not None:
+            error += target.measured - target.by_zone
+            on_target = _is_on_target(error, spec.tolerance_density)
+        judgement = judge(spec, target, error, on_target)
+        if target.unread or (target.density is None and target.lab is None):
+            judgement, on_target = Judgement(None, None, target.hold or ""), False
+        verdict = judgement._asdict()
+        inks.append(_report(spec, target, counted, **verdict, on_target=on_target))
+    return inks
+
+
+def _report(spec: UnitSetup, target: Target, counted: Mask, **judged: Any) -> InkReport:
     return InkReport(
-        unit=unit.spec.index,
-        ink=unit.spec.ink,
+        unit=spec.index,
+        ink=spec.ink,
         density=as_listed(target.measured),
-        counted=unit.counted.tolist(),
-        tolerance=tolerance,
+        counted=counted.tolist(),
+        tolerance=spec.tolerance_density,
         lab=target.lab,
         target_density=target.density,
         zone_targets=None if target.zone_density is None else target.by_zone.round(4).tolist(),
@@ -56,12 +98,9 @@ def report(unit: Unit, target: Target) -> InkReport:
         de_now=target.de_now,
         de_left=target.de_left,
         model=target.model,
-        in_colour=in_colour,
-        unconfirmed=unconfirmed,
-        locked_out=locked_out,
+        in_colour=judged.get("verdict") == "in_colour",
         held=bool(target.hold),
-        notes=notes,
-        zone_notes=zone_notes,
+        **judged,
     )
 
 
@@ -73,7 +112,7 @@ def _judge_few_zones(unit: Unit, error: Floats) -> tuple[bool, list[int]]:
     # When the whole unit drifts, a few fresh readings must not be outvoted by many old ones.
     if is_fresh.any() and np.median(np.abs(error[is_fresh])) > tolerance:
         return False, []
-    if np.isfinite(error[ours]).all() and _is_in_colour(error[ours], tolerance):
+    if np.isfinite(error[ours]).all() and _is_on_target(error[ours], tolerance):
         return True, []
     awaited = ours & ~(np.abs(error) <= tolerance)
     return False, [] if (awaited & is_fresh).any() else np.flatnonzero(awaited).tolist()
@@ -87,7 +126,7 @@ def _few_zones_note(unit: Unit, unconfirmed: list[int]) -> list[str]:
     return [f"{fresh} of the bar's {zones} zones were measured on this sheet."] * int(fresh < zones)
 
 
-def _is_in_colour(error: Floats, tolerance: float) -> bool:
+def _is_on_target(error: Floats, tolerance: float) -> bool:
     out = np.abs(error[np.isfinite(error)]) > tolerance
     return bool(out.size and out.sum() <= _BAD_ZONE_SHARE * out.size)
 

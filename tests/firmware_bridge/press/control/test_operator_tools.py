@@ -143,7 +143,7 @@ def test_noise_does_not_make_the_verdict_flicker(rigs):
     press.make_ready(best_films_um(press.inks))
     rig = rigs.running(press=press)
     scans = [rig.pull(10) for _ in range(40)][10:]
-    raw = [max(abs(i.error(z)) for i in scan.inks for z in range(4)) for scan in scans]
+    raw = [max(abs(d - i.target_density) for i in scan.inks for d in i.density) for scan in scans]
     assert sum(error > 0.05 for error in raw) > 6
     assert sum(not scan.in_colour for scan in scans) < 3
 
@@ -161,7 +161,9 @@ def test_the_report_counts_across_restarts_and_keeps_to_its_own_job(rigs):
         rig.command("lock", ink="C", zones=tuple(range(6)))
         rig.console.print_sheets(300)
     with rig.running():
-        assert settle(rig).in_colour
+        cyan = next(ink for ink in settle(rig).inks if ink.ink == "C")
+        assert (cyan.on_target, cyan.verdict) == (True, "out")
+        assert "Keys can fix it. Locked zones 1, 2, 3" in cyan.finding
         assert read_job_history(rig.folder / "data").sheets_to_colour is None
         rig.command("release")
         first = next(scan for scan in iter(rig.pull, None) if scan.in_colour)

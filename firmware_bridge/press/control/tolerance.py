@@ -1,0 +1,116 @@
+"""The one verdict on an ink, which the loop, the page, `status`, `grade` and the report share."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from chromaloop.colorimetry.cielab import lab_to_lch
+from chromaloop.colorimetry.print_quality import Tolerance, hue_difference
+from chromaloop.colorimetry.readings import Floats, Mask
+from chromaloop.config.aims import Lab
+from chromaloop.config.setup import UnitSetup
+from chromaloop.firmware_bridge.press.control.targets import Target
+from chromaloop.firmware_bridge.press.records import Cause, Verdict
+
+_CHECKS: dict[Cause, str] = {
+    "ink": "The likely cause is the ink, whose shade or strength is not the aim's.",
+    "paper": "The likely cause is the paper, whose colour is not the aim's.",
+    "dirt": "It is both darker and duller, so the likely cause is dirt. Wash the unit.",
+    "target": "Check the job's density or density window, any nudge, and the dry-back.",
+}
+_LEAST_CHROMA = 20  # a greyer ink cannot look duller
+_NOTICED_DE = 1.0
+_MOST_NAMED_ZONES = 4
+
+
+class Judgement(NamedTuple):
+    verdict: Verdict | None  # None: it cannot be told yet
+    cause: Cause | None
+    finding: str
+
+
+def worst_zone(
+    tolerance: Tolerance, aim_lab: Lab | None, zone_lab: Floats | None, counted: Mask
+) -> tuple[int | None, float]:
+    """The counted zone that is furthest from the aim, from 0, and its difference or NaN."""
+    if aim_lab is None or zone_lab is None:
+        return None, math.nan
+    differences = np.where(counted, tolerance.difference(aim_lab, zone_lab), np.nan)
+    if np.isnan(differences).all():
+        return None, math.nan
+    return int(np.nanargmax(differences)), float(np.nanmax(differences))
+
+
+def judge(
+    spec: UnitSetup, target: Target, error: Floats, on_target: bool, locked: Collection[int] = ()
+) -> Judgement:
+    """An ink is in colour when it is on its target density and within its tolerance in dE.
+
+    `error` is each zone's density less its target, and NaN where the zone does not count.
+    """
+    zone, aim, tolerance, what = None, spec.aim_lab, spec.deviation_tolerance, "its aim"
+    if target.ok_lab and target.lab:
+        aim, tolerance, what = target.ok_lab, spec.variation_tolerance, "the OK sheet"
+        miss = float(tolerance.difference(aim, target.lab))
+    else:
+        zone, miss = worst_zone(tolerance, aim, target.zone_lab, np.isfinite(error))
+    out = np.flatnonzero(np.abs(error) > spec.tolerance_density).tolist()
+    zones = _zones_out([each for each in out if each in locked], error, "Locked zone")
+    zones += _zones_out([each for each in out if each not in locked], error, "Zone")
+    if aim is None or not miss > tolerance.limit:
+        if on_target:
+            return Judgement("in_colour", None, f"In colour.{zones}")
+        opening = f"Within tolerance of {what}, but off" if math.isfinite(miss) else "Off"
+        return Judgement("out", None, f"{opening} its target density; keys can fix it.{zones}")
+    where = "" if zone is None else f" in zone {zone + 1}"
+    over = math.ceil(miss * 10) / 10  # never printed as the limit itself
+    gap = f"{over:.1f} {tolerance.formula} from {what}{where}, limit {tolerance.limit:g}"
+    left = math.nan
+    if target.best_lab and not target.ok_lab:
+        left = float(tolerance.difference(aim, target.best_lab))
+    if target.density is None:
+        return Judgement("out", None, f"Out: {gap}. Only spectra can show if keys can fix it.")
+    cause = _cause(spec, target, aim, tolerance, left)
+    if on_target and (zone not in out or left > tolerance.limit):
+        finding = f"At its best density, but out of tolerance: {gap}. {_CHECKS[cause]}{zones}"
+        return Judgement("at_best", cause, finding)
+    if left > tolerance.limit:
+        finding = f"Out: {gap}. Keys can bring it only to {left:.1f}. {_CHECKS[cause]}{zones}"
+        return Judgement("out", cause, finding)
+    return Judgement("out", None, f"Out: {gap}. Keys can fix it.{zones}")
+
+
+def _zones_out(zones: list[int], error: Floats, noun: str) -> str:
+    if not zones:
+        return ""
+    worst = max(zones, key=lambda zone: abs(error[zone]))
+    by = f"{abs(error[worst]):.2f} D {'dark' if error[worst] > 0 else 'light'}"
+    if len(zones) == 1:
+        return f" {noun} {worst + 1} is {by}."
+    if len(zones) > _MOST_NAMED_ZONES:
+        return f" {len(zones)} {noun.lower()}s are out, up to {by}."
+    return f" {noun}s {', '.join(str(zone + 1) for zone in zones)} are out, up to {by}."
+
+
+def _cause(spec: UnitSetup, target: Target, aim: Lab, tolerance: Tolerance, left: float) -> Cause:
+    """Why the ink would still be out of tolerance at its target density."""
+    is_shifted = bool(target.nudge or target.dry_back) and not left > tolerance.limit
+    if target.ok_lab:
+        is_shifted = bool(target.nudge)
+    elif spec.density is not None or target.at_window:
+        is_shifted = True
+    if is_shifted:
+        return "target"
+    lab = np.array((None if target.ok_lab else target.best_lab) or target.lab)
+    if target.aim_on_paper and not target.ok_lab:
+        miss = float(tolerance.difference(aim, lab))
+        on_paper = tolerance.difference(target.aim_on_paper, lab)
+        if on_paper < min(miss - _NOTICED_DE / 2, max(tolerance.limit, miss / 2)):
+            return "paper"
+    wanted, found = lab_to_lch(np.array([aim, lab]))
+    darker, duller = (wanted - found)[:2]
+    # More ink is darker but stronger, so no density makes an ink both darker and duller.
+    is_dirty = min(darker, duller) > _NOTICED_DE and wanted[1] > _LEAST_CHROMA
+    return "dirt" if is_dirty and math.hypot(darker, duller) > hue_difference(aim, lab) else "ink"
