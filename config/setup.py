@@ -33,6 +33,8 @@ class UnitSetup(BaseModel):
     ink: str
     side: SheetSide = "front"
     aim_lab: Lab | None = None
+    is_signed: bool = False
+    """The aim is this ink's colour on an earlier job's OK sheet, as scanned wet."""
     density: float | None = None
     """A fixed target, in the station's density base."""
     density_window: Window = Field(
@@ -75,6 +77,7 @@ class PressSetup(BaseModel):
     customer: str | None = None
     job_id: str | None = None
     quantity: int | None = None
+    reprint_of: str | None = None
     aim_name: str | None = None
     paper_name: str | None = None
     paper_lab: Lab | None = None
