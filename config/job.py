@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
     Field,
+    PlainSerializer,
+    PlainValidator,
+    TypeAdapter,
     ValidationInfo,
     ValidatorFunctionWrapHandler,
     field_validator,
+    model_validator,
 )
 
-from chromaloop.config.aims import AimName
+from chromaloop.config.aims import DARKEST_PAPER_L, AimName, aim_choice
 from chromaloop.config.bar import MAX_ZONES, BarSection
 from chromaloop.config.inks import MAX_UNITS, InkName, UnitInks, normal_ink
 from chromaloop.config.loading import Document, load
@@ -41,6 +45,30 @@ def _low_then_high(window: Window) -> Window:
     return window
 
 
+def _file(typed: str | Path, info: ValidationInfo) -> Path:
+    return TypeAdapter(RelativePath).validate_python(typed, context=info.context)
+
+
+def _name_or_file(typed: object, info: ValidationInfo) -> str | Path:
+    if not isinstance(typed, str | Path):
+        raise ValueError(f"{shown(typed)} is not text. Write it between double quotes.")
+    folder = info.context.parent if isinstance(info.context, Path) else Path()
+    choice = aim_choice(typed, folder) if isinstance(typed, str) else typed
+    return _file(choice, info) if isinstance(choice, Path) else choice
+
+
+def _lab_or_file(typed: object, info: ValidationInfo) -> LabValues | Path:
+    if isinstance(typed, str | Path):
+        return _file(typed, info)
+    lab: LabValues = TypeAdapter(LabValues).validate_python(typed)
+    if lab[0] < DARKEST_PAPER_L:
+        raise ValueError(f"an L of {lab[0]:g} is too dark for a paper. Give its [L, a, b].")
+    return lab
+
+
+_AS_TYPED = PlainSerializer(lambda value: str(value) if isinstance(value, Path) else value)
+_Aim = Annotated[AimName | Path, PlainValidator(_name_or_file), _AS_TYPED]
+_Paper = Annotated[LabValues | Path, PlainValidator(_lab_or_file), _AS_TYPED]
 _Density = Annotated[float, Field(gt=0, le=3.5)]
 _De00 = Annotated[float, Field(ge=0.3, le=20)]
 _Window = Annotated[tuple[_Density, _Density], AfterValidator(_low_then_high)]
@@ -49,6 +77,8 @@ _UnitNumbers = tuple[Annotated[int, Field(ge=1, le=MAX_UNITS)], ...]
 
 class InkSettings(Table):
     lab: LabValues | None = None
+    standard: RelativePath | None = None
+    sample: Name | None = None
     density: _Density | None = None
     density_window: _Window | None = None
     tolerance_density: float = Field(DEFAULT_TOLERANCE_DENSITY, ge=0.005, le=0.5)
@@ -69,7 +99,26 @@ class JobInk(InkSettings):
 
     def on(self, side: SheetSide) -> InkSettings:
         own = self.tables().get((side,))
-        return self.model_copy(update=own.model_dump(exclude_unset=True)) if own else self
+        if not own:
+            return self
+        # A side's own colour replaces the ink's, whichever way each is given.
+        replaced = dict.fromkeys(("lab", "standard") if own.lab or own.standard else ())
+        return self.model_copy(update=replaced | own.model_dump(exclude_unset=True))
+
+    @model_validator(mode="after")
+    def _one_colour(self) -> Self:
+        refuse(self._colour_mistakes())
+        return self
+
+    def _colour_mistakes(self) -> Iterator[Mistake]:
+        tables = self.tables()
+        for place, table in tables.items():
+            if table.lab and table.standard:
+                yield Mistake((*place, "standard"), "lab gives this ink's colour too. Keep one.")
+            if table.sample and not any(each.standard for each in tables.values()):
+                yield Mistake(
+                    (*place, "sample"), 'this names a sample of a file. Add standard = "FILE".'
+                )
 
 
 class JobSource(Table):
@@ -90,7 +139,8 @@ class Job(Document):
     job_id: Name | None = None
     quantity: int | None = Field(None, ge=1, le=100_000_000)
     reprint_of: Name | None = None
-    aim: AimName | None = None
+    aim: _Aim | None = None
+    correct_for_paper: _Paper | None = None
     tolerance_de00: _De00 | None = None
     paper: Name | None = None
     model: RelativePath | None = None

@@ -1,18 +1,21 @@
 """A station and a job, checked against each other and merged into what the control loop needs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from chromaloop.colorimetry.conditions import Conditions
+from chromaloop.colorimetry.density import FILTERS
 from chromaloop.colorimetry.print_quality import Tolerance, solid_tolerance
-from chromaloop.config.aims import AIMS, Aim, Lab
+from chromaloop.config.aims import Lab, built_in_aim
 from chromaloop.config.bar import MAX_PATCHES, PAPER, Bar, BarSection, SheetLayout
 from chromaloop.config.console_scale import ConsoleScale
+from chromaloop.config.errors import InputError
 from chromaloop.config.inks import PROCESS_INKS, find_ink
 from chromaloop.config.job import DEFAULT_TOLERANCE_DENSITY, InkSettings, Job, JobInk, SheetSide
+from chromaloop.config.job_aims import AimPatches, JobAims, tint_between, tones_of
 from chromaloop.config.mistakes import did_you_mean, input_error, shown, spell_key
 from chromaloop.config.schema import Mistake
 from chromaloop.config.station import Limits, PressSide, Station
@@ -82,6 +85,10 @@ class PressSetup(BaseModel):
     paper_name: str | None = None
     paper_lab: Lab | None = None
     """The aim's paper."""
+    is_paper_corrected: bool = False
+    """The aim has been corrected for the paper in use, which `paper_lab` then is."""
+    aim_patches: AimPatches = ()
+    """The aims of tints, overprints and greys."""
     model: Path | None = None
     conditions: Conditions = Conditions()
     scan_delay_impressions: int = 0
@@ -103,20 +110,35 @@ class PressSetup(BaseModel):
     """From 0."""
     bar: Bar = Field(default_factory=_default_bar)
 
+    def aim_lab_of(self, tones: Mapping[str, float]) -> Lab | None:
+        """The aim of a patch with these tones by ink, in percent. None if the job gives none."""
+        patch = tones_of(tones)
+        if not patch:
+            return self.paper_lab
+        (ink, tone_pct), *others = patch
+        solid = next((unit.aim_lab for unit in self.units if unit.ink == ink), None)
+        if others:
+            return dict(self.aim_patches).get(patch)
+        return solid if tone_pct == 100 else tint_between(self.aim_patches, ink, tone_pct, solid)
 
-def resolve(station: Station, job: Job) -> PressSetup:
-    pairing = _Pairing(station, job)
+
+def resolve(station: Station, job: Job, aims: JobAims | None = None) -> PressSetup:
+    """`aims` holds what the job's files say. Only a job that names no such file may go without."""
+    pairing = _Pairing(station, job, aims or _built_in_aims(station, job))
     if mistakes := list(pairing.mistakes()):
         raise input_error(job.path, mistakes)
-    whole_bar = station.measurement.whole_bar
+    whole_bar, aim, bar = station.measurement.whole_bar, pairing.aim, pairing.bar()
+    on_bar = (patch.tints_pct for strip in bar.strips for patch in strip)
     return PressSetup(
         job_name=job.name,
         customer=job.customer,
         job_id=job.job_id,
         quantity=job.quantity,
-        aim_name=job.aim,
+        aim_name=aim.name if aim else None,
         paper_name=job.paper,
-        paper_lab=pairing.aim.paper if pairing.aim else None,
+        paper_lab=aim.paper if aim else None,
+        is_paper_corrected=job.correct_for_paper is not None,
+        aim_patches=pairing.aims.patches(pairing.inks_on_aim(), on_bar),
         model=job.model,
         conditions=pairing.conditions,
         scan_delay_impressions=station.measurement.scan_delay_impressions,
@@ -130,23 +152,39 @@ def resolve(station: Station, job: Job) -> PressSetup:
         is_manual=station.press.is_manual,
         console=station.press.console,
         sheet_zones=pairing.sheet.zones,
-        bar=pairing.bar(),
+        bar=bar,
     )
 
 
 def scanned_units(station: Station, job: Job) -> tuple[UnitSetup, ...]:
     """The units in use on the controlled side, even with a blank plate. It checks nothing."""
-    return _Pairing(station, job).scanned
+    return _Pairing(station, job, JobAims()).scanned
+
+
+def scanned_settings(station: Station, job: Job) -> dict[str, InkSettings]:
+    """The job's table for each ink under control."""
+    pairing = _Pairing(station, job, JobAims())
+    return {unit.ink: pairing.settings(unit.ink) for unit in pairing.units}
+
+
+def _built_in_aims(station: Station, job: Job) -> JobAims:
+    standards = (own.standard for own in scanned_settings(station, job).values())
+    if isinstance(job.aim, Path) or job.correct_for_paper or any(standards):
+        raise InputError(f"{job.path}: its aims have not been read. Call resolve_job.")
+    try:
+        return JobAims(job.aim and built_in_aim(job.aim, station.measurement.conditions))
+    except ValueError as error:
+        raise input_error(job.path, [Mistake(("aim",), str(error))]) from None
 
 
 class _Pairing:
     """One job on one press."""
 
-    def __init__(self, station: Station, job: Job) -> None:
+    def __init__(self, station: Station, job: Job, aims: JobAims) -> None:
         press = station.press
         self.station, self.job = station, job
         self.conditions = station.measurement.conditions
-        self.aim: Aim | None = AIMS[job.aim].get(self.conditions.backing) if job.aim else None
+        self.aims, self.aim = aims, aims.aim
         self.inks = job.units or press.inks
         self.full_width_mm = press.zones * press.zone_width_mm
         self.sheet = SheetLayout(
@@ -173,20 +211,28 @@ class _Pairing:
             return True
         return max(coverage[zone] for zone in self.sheet.zones) >= LEAST_COVERAGE_PCT
 
-    def _settings(self, ink: str) -> InkSettings:
+    def inks_on_aim(self) -> list[str]:
+        """Those that have no colour of their own."""
+        own = {unit.ink: self.settings(unit.ink) for unit in self.units}
+        return [ink for ink, table in own.items() if not (table.lab or table.standard)]
+
+    def settings(self, ink: str) -> InkSettings:
         return self.job.inks.get(find_ink(ink, self.job.inks) or ink, JobInk()).on(self.side)
 
     def _unit(self, index: int) -> UnitSetup:
         ink = self.inks[index]
-        own = self._settings(ink)
+        own = self.settings(ink)
+        solids = self.aim.solids if self.aim else {}
+        own_lab = own.lab or self.aims.solid(ink)
+        lab = own_lab or solids.get(ink)
         return UnitSetup(
             index=index,
             ink=ink,
             side=self.side,
-            aim_lab=own.lab or (self.aim.solids.get(ink) if self.aim else None),
+            aim_lab=lab,
             density=own.density,
             density_window=own.density_window
-            or default_window(ink, self.conditions, self.aim, own.lab),
+            or default_window(ink, self.conditions, self.aim, own_lab if ink in FILTERS else lab),
             tolerance_density=own.tolerance_density,
             tolerance_de00=own.tolerance_de00 or self.job.tolerance_de00,
             dry_back_density=own.dry_back_density,
@@ -273,24 +319,9 @@ class _Pairing:
                 )
 
     def _aim_mistakes(self) -> Iterator[Mistake]:
-        instead = "or remove aim and give each ink its own lab or density."
-        if self.job.aim and not self.aim:
+        if self.job.correct_for_paper and not self.job.aim:
             yield Mistake(
-                ("aim",),
-                f"{self.job.aim} is published for white backing only, and {self.station.path} has "
-                f'backing = "black". Measure on white, choose a FOGRA aim, {instead}',
-            )
-        if self.job.aim and self.conditions.geometry != "45:0":
-            yield Mistake(
-                ("aim",),
-                f"{self.job.aim} is for 45:0 readings, and {self.station.path} has a sphere's "
-                f"geometry. Use a 45:0 instrument, {instead}",
-            )
-        if self.job.aim and self.conditions.condition == "M3":
-            yield Mistake(
-                ("aim",),
-                f"{self.job.aim} is for unpolarised readings, and {self.station.path} has "
-                f'condition = "M3". Measure with M1, {instead}',
+                ("correct_for_paper",), "this corrects the job's aim, and it has none. Add aim."
             )
 
     def _ink_table_mistakes(self) -> Iterator[Mistake]:
@@ -327,10 +358,9 @@ class _Pairing:
                     )
 
     def _target_mistakes(self, unit: UnitSetup) -> Iterator[Mistake]:
-        is_process = unit.ink in PROCESS_INKS.values()
         if unit.density is None:
-            if unit.aim_lab is None and not (is_process and self.job.aim):
-                yield Mistake(("inks", unit.ink), _no_aim(unit, is_process))
+            if unit.aim_lab is None:
+                yield Mistake(("inks", unit.ink), _no_aim(unit, self.job))
             return
         low, high = unit.density_window
         paper = _MAX_PAPER_DENSITY if self.conditions.density_base == "paper" else 0
@@ -342,9 +372,11 @@ class _Pairing:
             )
 
 
-def _no_aim(unit: UnitSetup, is_process: bool) -> str:
-    own = f"lab = [L, a, b] or density under [inks.{spell_key(unit.ink)}]"
-    if is_process:
+def _no_aim(unit: UnitSetup, job: Job) -> str:
+    own = f'standard = "FILE", lab = [L, a, b] or density under [inks.{spell_key(unit.ink)}]'
+    if unit.ink in FILTERS and job.aim:
+        return f"{job.aim} has no solid of this ink. Give the whole chart, or {own}."
+    if unit.ink in FILTERS:
         return f'this ink has no aim. Add a line such as aim = "FOGRA51" at the top, or {own}.'
     return (
         f"this spot ink has no aim.{did_you_mean(unit.ink, PROCESS_INKS)} Give {own}, "

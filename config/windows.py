@@ -23,7 +23,7 @@ def default_window(
     """Absolute densities. `own_lab` is the job's colour for this ink, which replaces the aim."""
     if ink not in _COATED:
         low, high = _around_colour(own_lab) if own_lab else ANY_INK
-    elif aim and not own_lab:
+    elif aim and "K" in aim.solids and not own_lab:
         coated = aim.solids["K"][0] < _COATED_BLACK_BELOW_L
         low, high = (_COATED if coated else _UNCOATED)[ink]
     else:

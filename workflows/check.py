@@ -8,7 +8,6 @@ from typing import TypeVar
 from chromaloop.config.errors import InputError
 from chromaloop.config.job import load_job
 from chromaloop.config.loom import LoomStation, load_loom_job
-from chromaloop.config.setup import resolve
 from chromaloop.config.station import Station
 from chromaloop.drivers.errors import DeviceError
 from chromaloop.drivers.instruments.contract import Instrument
@@ -23,9 +22,9 @@ from chromaloop.firmware_bridge.loom.loop import current_stock
 from chromaloop.firmware_bridge.press import link
 from chromaloop.firmware_bridge.press.control.guard import press_refusal
 from chromaloop.firmware_bridge.press.control.scale_watch import ScaleWatch
-from chromaloop.firmware_bridge.press.jobs.coverage import with_coverage
 from chromaloop.firmware_bridge.press.jobs.form_jobs import load_template
 from chromaloop.firmware_bridge.press.jobs.hot_folder import prepress_files
+from chromaloop.firmware_bridge.press.jobs.resolving import resolve_job
 from chromaloop.firmware_bridge.press.jobs.start import load_model
 from chromaloop.firmware_bridge.station import remote
 from chromaloop.firmware_bridge.station.machine import Finding
@@ -48,7 +47,7 @@ def check_press(station: Station, job_path: Path | None) -> list[Finding]:
     job = attempt(lambda: load_job(job_path)) if job_path else None
     instrument = attempt(lambda: make_instrument(station.instrument))
     press = attempt(lambda: make_press(station.press))
-    setup = attempt(lambda: resolve(station, with_coverage(station, job))) if job else None
+    setup = attempt(lambda: resolve_job(station, job)[1]) if job else None
     if setup:
         attempt(lambda: load_model(setup))
     if hot := station.hot_folder:

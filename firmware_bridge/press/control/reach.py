@@ -50,13 +50,15 @@ def _is_other_stock(
     ink. So the hues or the paper must give the stock away, or all must fit the other aim.
     """
     backing = setup.conditions.backing
-    if setup.aim_name is None:
+    named = AIMS.get(setup.aim_name or "", {}).get(backing)
+    black = named.solids["K"] if named else setup.aim_lab_of({"K": 100})
+    if setup.aim_name is None or black is None:
         return False
-    black_l = AIMS[setup.aim_name][backing].solids["K"][0]
+    black_l = black[0]
     aims = [by_backing[backing] for by_backing in AIMS.values() if backing in by_backing]
     alike = [aim for aim in aims if abs(aim.solids["K"][0] - black_l) < _OTHER_STOCK_BLACK_L]
     other = AIMS[nearest][backing]
-    if other in alike:
+    if other in alike or not alike:
         return False
     if usual_miss > _ODD_INK_SET_DE00:
         return True

@@ -19,6 +19,7 @@ from chromaloop.config.station import Station
 from chromaloop.drivers.files.prepress import plates
 from chromaloop.drivers.files.prepress.form import Form, plain_name
 from chromaloop.firmware_bridge.press.jobs.coverage import separation_for, with_form
+from chromaloop.firmware_bridge.press.jobs.resolving import read_aims, resolve_job
 
 _SEAL = "# Made by the hot folder, which leaves it alone once it is edited. {}\n"
 
@@ -29,7 +30,7 @@ def load_template(station: Station, path: Path) -> dict[str, Any]:
     own = tables.get("prepress", {})
     source = {"source": "."} | own if isinstance(own, dict) else own
     job = validated({"name": "Template"} | tables | {"prepress": source}, path, Job)
-    resolve(station, job)
+    resolve(station, job, read_aims(station, job))
     if any(t.coverage_pct is not None for ink in job.inks.values() for t in ink.tables().values()):
         raise InputError(f"{path}: its coverage_pct would replace every form's own. Remove it.")
     kept = job.model_dump(mode="json", exclude_unset=True, exclude={"name"})
@@ -60,7 +61,7 @@ def make_job(
         job = validated(tables | {"unused_units": sorted({*job.unused_units, *idle})}, path, Job)
     try:
         job = with_form(station, job, settings, form)
-        resolve(station, job)
+        resolve_job(station, job)
     except InputError as error:
         lacks = f" It cannot start yet:\n{error}"
     saved = _save(path, tomlkit.dumps(job.model_dump(mode="json", exclude_unset=True)))
