@@ -1,5 +1,6 @@
 """A loom's station and job files."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
@@ -94,12 +95,33 @@ class LoomStation(LoomBench):
 
 class Tolerance(Table):
     formula: Literal["CMC", "CIEDE2000"] = "CMC"
+    lc: str = "2:1"
     limit: float = Field(1.0, ge=0.05, le=20)
     shade_block: float = Field(0.5, ge=0.05, le=10)
+
+    @field_validator("lc")
+    @classmethod
+    def _two_weights(cls, typed: str) -> str:
+        found = re.fullmatch(r"(\d(?:\.\d+)?):(\d(?:\.\d+)?)", typed.replace(" ", ""))
+        if not found or not all(0.5 <= float(weight) <= 5 for weight in found.groups()):
+            raise ValueError('give CMC\'s two weights, each from 0.5 to 5, as in "2:1".')
+        return ":".join(f"{float(weight):g}" for weight in found.groups())
+
+    @property
+    def weights(self) -> tuple[float, float]:
+        """CMC's l and c."""
+        lightness, chroma = map(float, self.lc.split(":"))
+        return lightness, chroma
+
+    @property
+    def formula_name(self) -> str:
+        return f"CMC {self.lc}" if self.formula == "CMC" else self.formula
 
 
 class LoomJob(Document):
     name: Name = Field(examples=["Shirting"])
+    customer: Name | None = None
+    job_id: Name | None = None
     lot: Name = ""
     draft: RelativePath | None = None
     weave: Weave | None = None

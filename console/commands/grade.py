@@ -6,6 +6,7 @@ from typing import Annotated, TypedDict
 import typer
 
 from chromaloop.colorimetry.conditions import Backing, DensityBase, DensityStatus, Geometry
+from chromaloop.console.commands.grade_cloth import Cloth, grade_cloth, is_cloth
 from chromaloop.console.option_groups import with_option_groups
 from chromaloop.console.options import ForceFlag, JobFile
 from chromaloop.console.output import JsonFlag, show_result
@@ -45,11 +46,15 @@ def grade(
     ] = None,
     *,
     measured: Measured,
+    cloth: Cloth,
     reading: Reading,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Judge measured sheets against an aim or a job, with no station. Exit 1 means a fail."""
+    """Judge measured sheets or cloth with no station. Exit 1 means a fail."""
+    if is_cloth(cloth, aim=aim, **measured):
+        raise typer.Exit(0 if grade_cloth(files, job, out, cloth, reading, force, as_json) else 1)
+
     from chromaloop.workflows.grading.sheets import grade_sheets
 
     asked = {key.replace("status", "density_status"): v for key, v in measured.items() if v}

@@ -250,6 +250,7 @@ class LoomLoop:
             areas=area_views(control),
             report=self._report,
             formula=control.job.tolerance.formula,
+            lc=control.job.tolerance.lc,
             limit=control.job.tolerance.limit,
             loom=None if control.link_fault else control.seen,
             last_pick=picks.place.pick if picks and control.plan.sent_lifts else None,

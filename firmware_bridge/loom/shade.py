@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chromaloop.colorimetry.conditions import Conditions, Illuminant
-from chromaloop.colorimetry.difference import ciede2000, cmc
+from chromaloop.colorimetry.conditions import Conditions
+from chromaloop.colorimetry.difference import ciede2000
 from chromaloop.colorimetry.readings import Floats
-from chromaloop.colorimetry.textile import metamerism_index, shade_code
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import Tolerance
 from chromaloop.firmware_bridge.loom.forecast import Forecast, Prediction, knows, model_for
+from chromaloop.firmware_bridge.loom.grading import Shades, differences, grade_pairs
 from chromaloop.firmware_bridge.loom.lot import Construction, Swatch, on_warp
 from chromaloop.firmware_bridge.loom.yarns import Colour, Value, Yarn
 from chromaloop.inference.cloth.law import weft_colour
@@ -75,7 +75,7 @@ class ShadeModel:
     ) -> None:
         self._model, self._yarn_model = model, yarn_model
         self._conditions, self._tolerance = conditions, tolerance
-        self._formula = "CMC(2:1)" if tolerance.formula == "CMC" else "CIEDE2000"
+        self._formula = f"CMC({tolerance.lc})" if tolerance.formula == "CMC" else "CIEDE2000"
 
     def predict(self, construction: Construction, swatches: Sequence[Swatch] = ()) -> Prediction:
         return Forecast(self._model, [construction], swatches).prediction(0)
@@ -99,18 +99,9 @@ class ShadeModel:
         return Ranking(options=options, reachable=reachable, note=note)
 
     def grade(self, target: Colour, cloth: Colour) -> Grade:
-        difference = float(self._differences(target, [cloth.lab])[0])
-        metamerism = None
-        if (standard := target.spectra) and (sample := cloth.spectra):
-            light, observer = self._conditions.illuminant, self._conditions.observer
-            other: Illuminant = "D65" if light == "A" else "A"
-            metamerism = metamerism_index(standard, sample, light, other, observer)
-        return Grade(
-            difference=difference,
-            passed=difference <= self._tolerance.limit,
-            shade_code=shade_code(target.lab, cloth.lab, self._tolerance.shade_block),
-            metamerism=metamerism,
-        )
+        standard, sample = (Shades(np.array([each.lab]), each.spectra) for each in (target, cloth))
+        [graded] = grade_pairs(standard, sample, self._conditions, self._tolerance)
+        return Grade(**graded._asdict())
 
     def propose(self, problem: ShadeProblem, max_step: float) -> Advice:
         """One change at a time: the pick density if that can reach the target, else the weft."""
@@ -229,8 +220,7 @@ class ShadeModel:
         return knows(model_for(self._model, cloth), "picks") or len(_by_picks(cloth, swatches)) > 1
 
     def _differences(self, target: Colour, labs: Sequence[Lab] | Floats) -> Floats:
-        formula = cmc if self._tolerance.formula == "CMC" else ciede2000
-        return formula(np.array(target.lab), np.array(labs))
+        return differences(np.array(target.lab), np.array(labs), self._tolerance)
 
     def _out_of_reach(self, best: Option) -> str:
         cloth, limit = best.construction, self._tolerance.limit

@@ -28,7 +28,7 @@ def ticket(state: LoomState) -> list[TicketLine]:
     if plan.target:
         light = f"{state.conditions.illuminant}/{state.conditions.observer}°"
         lines["Target"] = f"{_lab(plan.target)} under {light}"
-        lines["Tolerance"] = f"{job.tolerance.limit:g} in {job.tolerance.formula}"
+        lines["Tolerance"] = f"{job.tolerance.limit:g} in {job.tolerance.formula_name}"
     return [TicketLine(label, text) for label, text in lines.items() if text]
 
 

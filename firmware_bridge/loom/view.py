@@ -36,6 +36,7 @@ class View(Record):
     areas: list[AreaView]
     report: ColourReport | None
     formula: str
+    lc: str
     limit: float
     loom: Seen | None  # a PLC loom, while it can be reached
     last_pick: int | None  # of a dobby

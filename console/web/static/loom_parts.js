@@ -3,7 +3,7 @@
 import { el, render } from "./dom.js";
 
 export const figure = (value) => String(Number(value.toFixed(2)));
-export const formulaName = (view) => (view.formula === "CMC" ? "CMC 2:1" : "ΔE00");
+export const formulaName = (view) => (view.formula === "CMC" ? `CMC ${view.lc}` : "ΔE00");
 export const weaveName = (weave) => (weave ?? "the draft").replaceAll("_", " ");
 
 export const verdict = (grade) => (grade.passed ? "✓ PASS" : "▲ FAIL");

@@ -53,3 +53,6 @@ def test_a_roll_counts_once_and_no_automatic_name_repeats(tmp_path):
     page = loom_report(history, "Loom").page
     assert page.facts["Rolls"] == "5 within tolerance, 1 outside (1 measured again)"
     assert [row[-2] for row in page.sections[0].blocks[0].rows] == list("111211")
+    assert page.opening.passed is False
+    [(pair, _, farthest, *_)] = page.opening.blocks[0].rows
+    assert (farthest, len(set(pair.swatches))) == ("R", 2)
