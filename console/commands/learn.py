@@ -58,3 +58,6 @@ def rollback(station: StationFile, as_json: JsonFlag = False) -> None:
     version = LearntModels(load_station(station).data_dir).roll_back()
     text = f"Version {version.number} is withdrawn. It said: {version.reason}"
     show_result(text, version.model_dump(exclude=_UNSHOWN), as_json)
+
+
+COMMANDS = (learn, rollback)

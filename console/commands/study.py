@@ -77,3 +77,6 @@ def explain(
 
 def _show(found: "Findings", out: Path, as_json: bool) -> None:
     show_result(f"{found.text}\nReport: {out}", {"report": str(out), **found.fields}, as_json)
+
+
+COMMANDS = (compare, explain)
