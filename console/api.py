@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from chromaloop.colorimetry.conditions import Backing, DensityBase, DensityStatus, Geometry
 from chromaloop.config.saving import MODEL, REPORT, save_bytes, saving
 from chromaloop.drivers.files.names import normalise
 from chromaloop.drivers.files.options import ReadOptions
@@ -34,11 +35,12 @@ from chromaloop.workflows.recipes.recipe import Match, check_method, check_wishe
 
 if TYPE_CHECKING:
     from chromaloop.workflows.audit.result import Audit
+    from chromaloop.workflows.grading.sheet_grades import SheetGrades
     from chromaloop.workflows.models.odd_rows import OddRow
     from chromaloop.workflows.models.studies import Findings
     from chromaloop.workflows.models.targets import Target
 else:  # `checked` needs these names, and importing them would be slow
-    Audit = Findings = OddRow = Target = Any
+    Audit = Findings = OddRow = SheetGrades = Target = Any
 
 AnyModel = Model | InkModel
 
@@ -213,6 +215,42 @@ def audit(
     named = {"out": out, "cleaned": cleaned, "removed": removed, "neighbours": neighbours}
     outputs = {option: Path(name) for option, name in named.items() if name is not None}
     return audited(pairs, options_of(Settings, settings), outputs, progress, force)
+
+
+@checked
+def grade(
+    files: FileName | Sequence[FileName],
+    out: FileName | None = None,
+    *,
+    aim: FileName | None = None,
+    job: FileName | None = None,
+    status: DensityStatus | None = None,
+    density_base: DensityBase | None = None,
+    backing: Backing | None = None,
+    geometry: Geometry | None = None,
+    force: bool = False,
+    **reading: Any,
+) -> "SheetGrades":
+    """Judges measured sheets against an aim or a job. See its `passed`. `out` is a folder."""
+    from chromaloop.workflows.grading.sheets import grade_sheets
+
+    places = list(map(Path, [files] if isinstance(files, str | PathLike) else files))
+    measured = {
+        "status": status,
+        "density_base": density_base,
+        "backing": backing,
+        "geometry": geometry,
+    }
+    grades = grade_sheets(
+        places,
+        None if aim is None else str(aim),
+        None if job is None else Path(job),
+        options_of(ReadOptions, reading),
+        measured,
+    )
+    if out is not None:
+        grades.save(Path(out), force, *places)
+    return grades
 
 
 @checked

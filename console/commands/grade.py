@@ -57,7 +57,8 @@ def grade(
 
     from chromaloop.workflows.grading.sheets import grade_sheets
 
-    asked = {key.replace("status", "density_status"): v for key, v in measured.items() if v}
-    grading = grade_sheets(files, aim, job, ReadOptions(**reading), asked)
-    show_result("PASS" if grading.passed else "FAIL", grading.fields(), as_json)
-    raise typer.Exit(0 if grading.passed else 1)
+    grades = grade_sheets(files, aim, job, ReadOptions(**reading), measured)
+    written = list(map(str, grades.save(out, force, *files))) if out else []
+    fields = grades.fields | {"files": written} if as_json else {}
+    show_result("\n".join([grades.text, *written]), fields, as_json)
+    raise typer.Exit(0 if grades.passed else 1)

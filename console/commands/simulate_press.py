@@ -1,4 +1,4 @@
-"""`chromaloop simulate manual` and `modbus`."""
+"""`chromaloop simulate manual`, `modbus` and `sheet`."""
 
 import time
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from chromaloop.console.commands.simulate import (
     named_inks,
     until_stopped,
 )
-from chromaloop.console.options import StationFile
+from chromaloop.console.options import ForceFlag, StationFile
 from chromaloop.console.output import JsonFlag, show_result, tell
 from chromaloop.console.table_options import EncodingOption
 
@@ -143,6 +143,32 @@ def modbus(
                 with saving_in(scans):
                     scanner.drop(scans, server.pull(), bar)
                 tell_scanned(press)
+
+
+@presses.command()
+def sheet(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The CGATS file to write.")],
+    zones: Annotated[int, typer.Option(min=1, max=64)] = 4,
+    seed: SeedOption = 0,
+    force: ForceFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """The scanned colour bar of one CMYK sheet, from a press that is not yet in colour."""
+    from chromaloop.config.saving import Kind, save_bytes, saving
+    from chromaloop.simulators.press.scanner import Scanner, colour_bar
+
+    names = list("KCMY")
+    inks = named_inks(names, chart=None, encoding=None)
+    press = _press_out_of_colour(inks, zones, seed)
+    printed = press.print_sheets(1)[-1]
+    text = Scanner(inks, seed=seed).cgats(printed, colour_bar(names, zones, full=True))
+    with saving([(out, Kind())], force) as drafts:
+        save_bytes(drafts[out], text.encode())
+    show_result(
+        f"{out}: a simulated sheet with {zones} zones, not a measurement",
+        {"simulated": True, "out": str(out), "zones": zones},
+        as_json,
+    )
 
 
 def _press_out_of_colour(

@@ -13,7 +13,7 @@ from chromaloop.drivers.files.read import read_table
 from chromaloop.drivers.files.scans import scan_from_table
 from chromaloop.drivers.instruments.contract import Scan
 from chromaloop.drivers.instruments.folder_watch import is_ignored
-from chromaloop.workflows.models.table_conditions import settled_conditions
+from chromaloop.workflows.models.table_conditions import fixed_conditions, settled_conditions
 
 MAX_SHEETS = 10_000
 
@@ -55,21 +55,38 @@ def read_scan(path: Path, options: ReadOptions) -> Scan:
     return replace(scan, source=str(path))
 
 
-def conditions_of(scan: Scan, asked: Mapping[str, Any]) -> Conditions:
-    """What was asked for; else what the file states; else what is usual in print."""
+def conditions_of(
+    scans: Sequence[Scan], options: ReadOptions, measured: Mapping[str, Any]
+) -> Conditions:
+    """What a person has given; else what the files state; else what is usual in print."""
+    given = {**measured, "condition": options.condition}
+    asked = {key.replace("status", "density_status"): each for key, each in given.items() if each}
+    stated: dict[str, tuple[object, str]] = {}
+    settled = [_settled(scan, asked) for scan in scans]
+    for scan, conditions in zip(scans, settled, strict=True):
+        for key in fixed_conditions(scan.readings.declared, scan.readings.spectra is not None):
+            own = getattr(conditions, key)
+            first, source = stated.setdefault(key, (own, scan.source))
+            if own != first and {own, first} != {"M0", "M1"}:
+                raise InputError(
+                    f"{scan.source}: its {key.replace('_', ' ')} is {own}, but that of {source} "
+                    f"is {first}. Grade them apart."
+                )
+    shared: dict[str, Any] = {key: value for key, (value, _) in stated.items()}
+    return replace(settled[0], **shared)
 
+
+def _settled(scan: Scan, asked: Mapping[str, Any]) -> Conditions:
     def error(text: str) -> InputError:
         return InputError(f"{scan.source}: {text}")
 
-    readings = scan.readings
-    has_spectra = readings.spectra is not None
-    conditions = settled_conditions(Conditions(), readings.declared, has_spectra, asked, error)[0]
-    light = conditions.illuminant, conditions.observer
+    readings, has_spectra = scan.readings, scan.readings.spectra is not None
     if not has_spectra and readings.lab is None:
         raise error("has only densities, which do not tell a colour. Export spectra or Lab.")
-    if light != ("D50", 2):
+    found, _ = settled_conditions(Conditions(), readings.declared, has_spectra, asked, error)
+    if (found.illuminant, found.observer) != ("D50", 2):
         raise error(
-            "its Lab is for {}/{}°, and aims for print are for D50/2°. ".format(*light)
-            + "Export spectra, or Lab for D50/2°."
+            f"its Lab is for {found.illuminant}/{found.observer}, and aims for print are for "
+            "D50/2. Export spectra, or Lab for D50/2."
         )
-    return conditions
+    return found

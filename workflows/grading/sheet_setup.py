@@ -1,6 +1,5 @@
 """The set-up that a station would have had, worked out from the sheets and the aim or job."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -19,11 +18,10 @@ from chromaloop.drivers.instruments.contract import Scan
 _ZONE_WIDTH_MM = 32.5  # no figure of a grade depends on it
 
 
-def setup_for(scans: Sequence[Scan], job: Job, conditions: Conditions) -> PressSetup:
-    """The scans state their own patches and zones, so the job's bar and width play no part."""
-    last_zone = max(map(_last_zone, scans))
-    tables = {name: _on_one_side(ink, job, last_zone > 0) for name, ink in job.inks.items()}
-    zones = max([last_zone, 1, *(len(each.coverage_pct or ()) for each in tables.values())])
+def setup_for(file: Path, zones_named: int, job: Job, conditions: Conditions) -> PressSetup:
+    """A file states its own patches and zones, so the job's bar and width play no part."""
+    tables = {name: _on_one_side(ink, job, zones_named > 0) for name, ink in job.inks.items()}
+    zones = max([zones_named, 1, *(len(each.coverage_pct or ()) for each in tables.values())])
     changes: dict[str, object] = {"bar": None, "sheet_width_mm": None, "inks": tables}
     if not job.units:  # unit numbers mean nothing without the station's order of inks
         changes |= {"unused_units": (), "back_units": (), "side": None}
@@ -35,9 +33,12 @@ def setup_for(scans: Sequence[Scan], job: Job, conditions: Conditions) -> PressS
         "press": {"driver": "manual", **press},
         "measurement": {key: measured[key] for key in InstrumentSetup.model_fields},
     }
-    return resolve(
-        validated(station, Path(scans[0].source), Station), job.model_copy(update=changes)
-    )
+    setup = resolve(validated(station, file, Station), job.model_copy(update=changes))
+    if not any(unit.aim_lab for unit in setup.units):
+        raise InputError(
+            f'{job.path}: no ink has a colour to be judged by. Add aim = "FOGRA51", or lab.'
+        )
+    return setup
 
 
 def _inks(job: Job) -> list[str]:
@@ -62,7 +63,7 @@ def _on_one_side(ink: JobInk, job: Job, has_zones: bool) -> JobInk:
     )
 
 
-def _last_zone(scan: Scan) -> int:
+def last_zone(scan: Scan) -> int:
     """0 if the scan names no zones."""
     if scan.zones is None:
         return 0

@@ -1,9 +1,9 @@
 """Judges measured sheets against an aim or a job, as a station and its report would."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,34 +11,17 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.job import Job, load_job
 from chromaloop.config.loading import validated
 from chromaloop.config.messages import phrase
-from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.files.options import ReadOptions
-from chromaloop.drivers.instruments.contract import Scan
-from chromaloop.firmware_bridge.press.measured_job import CountedSheet, MeasuredJob
+from chromaloop.firmware_bridge.press.control.targets import Targets
+from chromaloop.inference.ink.runtime import InkLaw, InkModel
+from chromaloop.workflows.grading.one_sheet import measured_sheet
 from chromaloop.workflows.grading.sheet_files import conditions_of, read_scan, sheet_files
-from chromaloop.workflows.grading.sheet_reading import read_graded
-from chromaloop.workflows.grading.sheet_setup import setup_for
-from chromaloop.workflows.reports.job import for_json
-from chromaloop.workflows.reports.press.figures import Deviation, PressFigures
+from chromaloop.workflows.grading.sheet_grades import GradedSheet, SheetGrades
+from chromaloop.workflows.grading.sheet_setup import last_zone, setup_for
+from chromaloop.workflows.reports.press.figures import PressFigures
+from chromaloop.workflows.reports.press.outcome import outcome
 
-
-class GradedSheet(NamedTuple):
-    file: str
-    passed: bool
-    deviation: list[Deviation]
-    notes: list[str]
-
-
-@dataclass(frozen=True, eq=False)
-class Grading:
-    sheets: list[GradedSheet]
-
-    @property
-    def passed(self) -> bool:
-        return all(sheet.passed for sheet in self.sheets)
-
-    def fields(self) -> dict[str, object]:
-        return {"pass": self.passed, "deviation": for_json(self.sheets[-1].deviation)}
+_SAMPLE_SHEETS = 50  # evenly spread, for the report's figures on tints, greys and overprints
 
 
 def grade_sheets(
@@ -46,20 +29,31 @@ def grade_sheets(
     aim: str | None,
     job_file: Path | None,
     options: ReadOptions,
-    asked: Mapping[str, Any],
-) -> Grading:
+    measured: Mapping[str, Any],
+) -> SheetGrades:
+    """Each sheet is judged on its own. `measured` has the conditions that a person has given."""
     if (aim is None) == (job_file is None):
         raise InputError(phrase("Say what to judge by: either {aim:FOGRA51} or {job:job.toml}."))
-    job = load_job(job_file) if job_file else validated({"name": aim, "aim": aim}, Path(), Job)
+    job = load_job(job_file) if job_file else _job_of(str(aim))
     scans = [read_scan(path, options) for path in sheet_files(places)]
-    setup = setup_for(scans, job, conditions_of(scans[0], asked))
-    return Grading([_graded(scan, setup) for scan in scans])
+    conditions = conditions_of(scans, options, measured)
+    by_width = {last_zone(scan): Path(scan.source) for scan in scans}
+    setups = {zones: setup_for(file, zones, job, conditions) for zones, file in by_width.items()}
+    law, model = InkLaw(), InkModel.load(job.model, conditions) if job.model else None
+    sampled = set(np.linspace(0, len(scans) - 1, _SAMPLE_SHEETS).round().tolist())
+    graded, sheets, sample = [], [], []
+    for at, scan in enumerate(scans):
+        setup = setups[last_zone(scan)]
+        alone, notes = measured_sheet(scan, at + 1, setup, Targets(setup, law, model))
+        figures = PressFigures(alone)
+        deviation = list(figures.deviations())
+        graded.append(
+            GradedSheet(scan.source, outcome(deviation), deviation, figures.paper(), notes)
+        )
+        sheets += alone.sheets
+        sample += [alone.reference] * (at in sampled)
+    return SheetGrades(graded, replace(alone, sheets=sheets, sample=sample))
 
 
-def _graded(scan: Scan, setup: PressSetup) -> GradedSheet:
-    _, bar, notes = read_graded(scan, setup)
-    solids = [(*bar.of((unit.ink, 100)).lab, np.nan) for unit in setup.units]
-    sheet = CountedSheet("", 1, False, False, solids)
-    job = MeasuredJob(setup=setup, sheets=[sheet], reference=bar, reference_inks=[], sample=[])
-    deviation = list(PressFigures(job).deviations())
-    return GradedSheet(scan.source, all(each.within for each in deviation), deviation, notes)
+def _job_of(aim: str) -> Job:
+    return validated({"name": "Graded sheets", "aim": aim}, Path("aim"), Job)

@@ -64,9 +64,11 @@ def judge(
             return Judgement("in_colour", None, f"In colour.{zones}")
         opening = f"Within tolerance of {what}, but off" if math.isfinite(miss) else "Off"
         return Judgement("out", None, f"{opening} its target density; keys can fix it.{zones}")
-    where = "" if zone is None else f" in zone {zone + 1}"
+    where = "" if zone is None or len(error) == 1 else f" in zone {zone + 1}"
     over = math.ceil(miss * 10) / 10  # never printed as the limit itself
     gap = f"{over:.1f} {tolerance.formula} from {what}{where}, limit {tolerance.limit:g}"
+    if target.density is None:  # no spectra tell the cause
+        return Judgement("out", None, f"Out: {gap}.")
     left = math.nan
     if target.best_lab and not target.ok_lab:
         left = float(tolerance.difference(aim, target.best_lab))
@@ -87,6 +89,8 @@ def _zones_out(zones: list[int], error: Floats, noun: str) -> str:
         return ""
     worst = max(zones, key=lambda zone: abs(error[zone]))
     by = f"{abs(error[worst]):.2f} D {'dark' if error[worst] > 0 else 'light'}"
+    if len(error) == 1:  # a chart, which has no zones
+        return f" It is {by}."
     if len(zones) == 1:
         return f" {noun} {worst + 1} is {by}."
     if len(zones) > _MOST_NAMED_ZONES:

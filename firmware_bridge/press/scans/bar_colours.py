@@ -13,7 +13,12 @@ from chromaloop.config.setup import PressSetup
 from chromaloop.firmware_bridge.press.records import Scanned
 from chromaloop.firmware_bridge.press.scans.patches import Patches
 from chromaloop.firmware_bridge.press.scans.placement import place
-from chromaloop.firmware_bridge.press.scans.sheet import Solids, counted_zones, read_sheet
+from chromaloop.firmware_bridge.press.scans.sheet import (
+    ScannedSheet,
+    Solids,
+    counted_zones,
+    read_sheet,
+)
 
 Recipe = frozenset[tuple[str, float]]  # inks and their tones in percent; empty for paper
 BARE: Recipe = frozenset()
@@ -40,8 +45,8 @@ class BarColours:
         return self.means.get(frozenset(tones_pct), _UNMEASURED)
 
 
-def read_bar(scan: Scanned, setup: PressSetup) -> BarColours:
-    sheet = read_sheet(scan, setup)
+def read_bar(scan: Scanned, setup: PressSetup, sheet: ScannedSheet | None = None) -> BarColours:
+    sheet = sheet or read_sheet(scan, setup)
     patches = sheet.patches
     placement = place(scan, patches, setup)
     counted = {unit.ink: counted_zones(unit, setup) for unit in setup.units}

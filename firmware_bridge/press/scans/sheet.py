@@ -58,7 +58,8 @@ def bar_zones(unit: UnitSetup, setup: PressSetup) -> Mask:
     return zones & counted_zones(unit, setup)
 
 
-def read_sheet(scan: Scanned, setup: PressSetup) -> ScannedSheet:
+def read_sheet(scan: Scanned, setup: PressSetup, *, believe_inks: bool = False) -> ScannedSheet:
+    """With `believe_inks`, a solid counts however unlike its ink it looks, and so can fail."""
     patches = read_patches(scan, setup)
     placement = place(scan, patches, setup)
     on_sheet = zone_mask(setup, setup.sheet_zones)[placement.zones] | (placement.zones < 0)
@@ -80,7 +81,7 @@ def read_sheet(scan: Scanned, setup: PressSetup) -> ScannedSheet:
         counts = rows[unit.ink] & counted_zones(unit, setup)[placement.zones]
         if not counts.any():
             continue
-        good = rows[unit.ink] & patches.look_like(unit, paper_lab)
+        good = rows[unit.ink] & (believe_inks or patches.look_like(unit, paper_lab))
         if (counts & ~good).sum() > _MOST_MISREAD * counts.sum():
             raise WrongInkError(
                 f"Its {unit.ink} patches do not look like {unit.ink}. "
