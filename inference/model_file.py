@@ -44,14 +44,16 @@ CardT = TypeVar("CardT", bound=Card)
 
 
 class Graph:
-    """An ONNX graph in onnxruntime, on one thread."""
+    """An ONNX graph in onnxruntime, on one thread. Optimising it pays only over many runs."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, *, optimise: bool = True) -> None:
         import onnxruntime  # only now: an operator's commands name models, but run none
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4  # its errors are raised as well
+        if not optimise:
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         self._outputs = [output.name for output in self._session.get_outputs()]
 

@@ -10,7 +10,6 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from chromaloop.config.errors import InputError
@@ -266,6 +265,8 @@ def open_journal(data_dir: Path, *, writable: bool = False) -> Iterator[Journal]
 
 @contextmanager
 def _only_writer(data_dir: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout  # readers start without it
+
     with ExitStack() as stack:
         try:
             stack.enter_context(FileLock(data_dir / "journal.lock", blocking=False))

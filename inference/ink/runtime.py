@@ -43,10 +43,10 @@ class InkAnswer:
 class InkLaw:
     """The law alone, anchored on one measured solid: it needs no training."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, optimise: bool = True) -> None:
         content = LAW_FILE.read_bytes()
         self.name = content_name(LAW_FILE.name, content)
-        self._graph = Graph(content)
+        self._graph = Graph(content, optimise=optimise)
 
     def best(
         self,

@@ -14,6 +14,7 @@ from chromaloop.config.loading import validated
 from chromaloop.config.setup import PressSetup, resolve
 from chromaloop.config.station import InstrumentSetup, Station
 from chromaloop.drivers.instruments.contract import Scan
+from chromaloop.firmware_bridge.press.jobs.resolving import read_aims
 
 _ZONE_WIDTH_MM = 32.5  # no figure of a grade depends on it
 
@@ -27,13 +28,14 @@ def setup_for(file: Path, zones_named: int, job: Job, conditions: Conditions) ->
         changes |= {"unused_units": (), "back_units": (), "side": None}
     press = {"inks": job.units or _inks(job), "zones": zones, "zone_width_mm": _ZONE_WIDTH_MM}
     measured = asdict(conditions)
-    station = {
+    settings = {
         "name": "none",
         "instrument": {"driver": "folder"},
         "press": {"driver": "manual", **press},
         "measurement": {key: measured[key] for key in InstrumentSetup.model_fields},
     }
-    setup = resolve(validated(station, file, Station), job.model_copy(update=changes))
+    station, job = validated(settings, file, Station), job.model_copy(update=changes)
+    setup = resolve(station, job, read_aims(station, job))
     if not any(unit.aim_lab for unit in setup.units):
         raise InputError(
             f'{job.path}: no ink has a colour to be judged by. Add aim = "FOGRA51", or lab.'

@@ -21,6 +21,7 @@ from chromaloop.workflows.grading.sheet_setup import last_zone, setup_for
 from chromaloop.workflows.reports.press.figures import PressFigures
 from chromaloop.workflows.reports.press.outcome import outcome
 
+_FEW_SHEETS = 10
 _SAMPLE_SHEETS = 50  # evenly spread, for the report's figures on tints, greys and overprints
 
 
@@ -39,12 +40,15 @@ def grade_sheets(
     conditions = conditions_of(scans, options, measured)
     by_width = {last_zone(scan): Path(scan.source) for scan in scans}
     setups = {zones: setup_for(file, zones, job, conditions) for zones, file in by_width.items()}
-    law, model = InkLaw(), InkModel.load(job.model, conditions) if job.model else None
+    law = InkLaw(optimise=len(scans) > _FEW_SHEETS)
+    model = InkModel.load(job.model, conditions) if job.model else None
     sampled = set(np.linspace(0, len(scans) - 1, _SAMPLE_SHEETS).round().tolist())
     graded, sheets, sample = [], [], []
     for at, scan in enumerate(scans):
         setup = setups[last_zone(scan)]
         alone, notes = measured_sheet(scan, at + 1, setup, Targets(setup, law, model))
+        if job.reprint_of:
+            notes.append(f"Only a station has the OK sheet of {job.reprint_of}; the aim stands in.")
         figures = PressFigures(alone)
         deviation = list(figures.deviations())
         graded.append(
@@ -56,4 +60,4 @@ def grade_sheets(
 
 
 def _job_of(aim: str) -> Job:
-    return validated({"name": "Graded sheets", "aim": aim}, Path("aim"), Job)
+    return validated({"name": "Graded sheets", "aim": aim}, Path("grade"), Job)
