@@ -10,7 +10,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.commands import loom, press, starting, tables
+from benchmarks.commands import grading, loom, press, starting, tables
 
 PARTS = {
     "quick": starting.quick,
@@ -19,6 +19,7 @@ PARTS = {
     "models": tables.models,
     "python": tables.python,
     "compare": tables.compare,
+    "grade": grading.measure,
     "press": press.measure,
     "loom": loom.measure,
 }

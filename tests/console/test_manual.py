@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.console.commands.running import chromaloop, free_port, service, simulating
+from tests.console.commands.running import call, chromaloop, free_port, service, simulating
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -37,7 +37,7 @@ def test_every_example_runs(pages, tmp_path, monkeypatch):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_the_readmes_manual_press_comes_into_colour(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    example = re.findall(r"```sh\n(.*?)```", (DOCS.parent / "README.md").read_text(), re.DOTALL)[1]
+    example = re.findall(r"```sh\n(.*?)```", (DOCS.parent / "README.md").read_text(), re.DOTALL)[2]
     lines = [shlex.split(line, comments=True)[1:] for line in example.splitlines()]
     init, simulate, run, status, approve, report = lines
     tutorial = (DOCS / "tutorials" / "manual-press.md").read_text()
@@ -55,6 +55,17 @@ def test_the_readmes_manual_press_comes_into_colour(tmp_path, monkeypatch):
             if "in colour" in next(verdicts):
                 break
         assert re.search(r"Scans to colour: \d+\.", chromaloop(*report).stdout)[0] in tutorial
+
+
+@pytest.mark.parametrize("page", ["../README.md", "how-to/grade.md"])
+def test_the_first_example_grades_as_the_readme_shows(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shown = re.search(r"```text\n(.*?)```", (DOCS.parent / "README.md").read_text(), re.DOTALL)[1]
+    example = re.search(r"```sh\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)[1]
+    simulate, *grades = (shlex.split(line, comments=True)[1:] for line in example.splitlines())
+    chromaloop(*simulate)
+    for grade in grades:
+        assert call(*grade).stdout.startswith(shown)
 
 
 def run_commands(example):

@@ -165,3 +165,9 @@ def test_deviation_is_that_of_a_stations_report_on_the_same_sheet(rigs):
         assert by_ink(graded)[ink].keys() == own.keys()
         for name in ("lab", "density", "de76", "within", "worst_zone", "best_density"):
             assert by_ink(graded)[ink][name] == pytest.approx(own[name])
+
+
+def test_a_sheet_passes_against_itself_as_the_aim(reference_data):
+    chart = reference_data / "print" / "TR002.ti3"
+    assert not run("grade", chart, "--aim", "FOGRA51")["pass"]
+    assert max(ink["de76"] for ink in run("grade", chart, "--aim", chart)["deviation"]) < 0.01
