@@ -35,12 +35,13 @@ from chromaloop.workflows.recipes.recipe import Match, check_method, check_wishe
 
 if TYPE_CHECKING:
     from chromaloop.workflows.audit.result import Audit
+    from chromaloop.workflows.grading.cloth import ClothGrading
     from chromaloop.workflows.grading.sheet_grades import SheetGrades
     from chromaloop.workflows.models.odd_rows import OddRow
     from chromaloop.workflows.models.studies import Findings
     from chromaloop.workflows.models.targets import Target
 else:  # `checked` needs these names, and importing them would be slow
-    Audit = Findings = OddRow = SheetGrades = Target = Any
+    Audit = ClothGrading = Findings = OddRow = SheetGrades = Target = Any
 
 AnyModel = Model | InkModel
 
@@ -234,7 +235,7 @@ def grade(
     """Judges measured sheets against an aim or a job. See its `passed`. `out` is a folder."""
     from chromaloop.workflows.grading.sheets import grade_sheets
 
-    places = list(map(Path, [files] if isinstance(files, str | PathLike) else files))
+    places = _paths(files)
     measured = {
         "status": status,
         "density_base": density_base,
@@ -254,6 +255,27 @@ def grade(
 
 
 @checked
+def grade_cloth(
+    files: FileName | Sequence[FileName],
+    standard: FileName,
+    out: FileName | None = None,
+    *,
+    job: FileName | None = None,
+    force: bool = False,
+    **options: Any,
+) -> "ClothGrading":
+    """Grades measured cloth against its standards. See its `passed`. `out` is a folder."""
+    from chromaloop.workflows.grading.cloth import ClothOptions, grade_cloth_files
+    from chromaloop.workflows.reports.loom_job import cloth_report
+
+    job_file, chosen = None if job is None else Path(job), options_of(ClothOptions, options)
+    grading = grade_cloth_files(_paths(files), Path(standard), job_file, chosen)
+    if out is not None:
+        cloth_report(grading).save(Path(out), force, *grading.inputs)
+    return grading
+
+
+@checked
 def simulate_table(
     recipe: str, rows: Annotated[int, Field(ge=1, le=1_000_000)] | None = None, seed: Seed = 0
 ) -> Arrays:
@@ -261,6 +283,10 @@ def simulate_table(
     from chromaloop.workflows.models.examples import example_table
 
     return example_table(recipe, rows, seed)
+
+
+def _paths(files: FileName | Sequence[FileName]) -> list[Path]:
+    return list(map(Path, [files] if isinstance(files, str | PathLike) else files))
 
 
 def _predicted(

@@ -9,6 +9,7 @@ from chromaloop.colorimetry.readings import Spectra
 from chromaloop.colorimetry.textile import metamerism_index
 from chromaloop.colorimetry.tristimulus import spectra_to_lab
 from chromaloop.config.errors import InputError
+from chromaloop.console import api
 from chromaloop.console.cli import app
 from chromaloop.drivers.files.read import read_table
 from tests.drivers.files.qtx_samples import section
@@ -145,6 +146,15 @@ def test_the_report_opens_with_the_result_and_keeps_the_colours(grade, tmp_path,
     for suffix in ("csv", "txt", "cxf"):
         saved = read_table(tmp_path / "out" / f"report-colours.{suffix}").readings()
         assert saved.lab[0] == pytest.approx([roll[axis] for axis in "Lab"], abs=0.01)
+
+
+def test_python_grades_as_the_command_does(grade, tmp_path):
+    [roll] = grade(STANDARDS, None, "--sample", "Navy", "--lc", "1:1")["rolls"]
+    found = api.grade_cloth("cloth", tmp_path / "cloth", "out", sample="Navy", lc="1:1")
+    assert (found.passed, found.rolls[0].difference) == (False, roll["difference"])
+    assert (tmp_path / "out" / "report.html").exists()
+    with pytest.raises(InputError, match="Give `sample` one of"):
+        api.grade_cloth(["cloth"], "cloth")
 
 
 def test_a_real_submission(grade, reference_data):
