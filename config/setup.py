@@ -359,7 +359,7 @@ class _Pairing:
 
     def _target_mistakes(self, unit: UnitSetup) -> Iterator[Mistake]:
         if unit.density is None:
-            if unit.aim_lab is None:
+            if unit.aim_lab is None and not self.job.reprint_of:  # the journal has its aims
                 yield Mistake(("inks", unit.ink), _no_aim(unit, self.job))
             return
         low, high = unit.density_window

@@ -13,7 +13,7 @@ from chromaloop.config.inks import INK_NAMES
 from chromaloop.config.job import Job, load_job
 from chromaloop.config.messages import phrase
 from chromaloop.config.saving import Kind, save_bytes, saving
-from chromaloop.config.setup import PressSetup, resolve
+from chromaloop.config.setup import PressSetup
 from chromaloop.config.station import Station
 from chromaloop.drivers.files.prepress.form import Form, Separation
 from chromaloop.drivers.files.prepress.write_jdf import jdf_bytes, xjdf_bytes
@@ -21,9 +21,9 @@ from chromaloop.drivers.files.write import csv_bytes
 from chromaloop.drivers.machines.contract import PressStatus
 from chromaloop.firmware_bridge.press.control.moves import Steps
 from chromaloop.firmware_bridge.press.control.on_forecast import planned_preset
-from chromaloop.firmware_bridge.press.jobs.coverage import with_coverage
 from chromaloop.firmware_bridge.press.jobs.last_job import last_job
 from chromaloop.firmware_bridge.press.jobs.past_runs import past_runs
+from chromaloop.firmware_bridge.press.jobs.resolving import resolve_job
 from chromaloop.firmware_bridge.press.jobs.start import JobStarter, ReadyJob
 from chromaloop.firmware_bridge.press.records import Decision, Seen, Started
 from chromaloop.firmware_bridge.press.view import PressReply
@@ -100,8 +100,8 @@ def _running_job(journal: Journal) -> Job:
 
 def _of_job(station: Station, journal: Journal, job: Job, note: Callable[[str], None]) -> _Preset:
     """Starts the job in memory, on the press as the journal last saw it."""
-    job = with_coverage(station, job)
-    setup = planned = resolve(station, job)
+    job, setup = resolve_job(station, job)
+    planned = setup
     last = journal.newest(Seen)
     known = last.record.setpoints_pct if last else {}
     if last and all(len(known.get(unit.index, ())) == setup.zones for unit in setup.units):

@@ -151,11 +151,11 @@ def nudge(
 
 def ok_sheet(
     station: StationFile,
-    sheet: Annotated[int | None, typer.Option(help="Only if this is still the last scan.")] = None,
+    sheet: Annotated[int | None, typer.Option(help="By default, the last scan.")] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Go back to the job's aims.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Hold the last scan's colour, zone by zone."""
+    """Hold a scanned sheet's colour, zone by zone."""
     refuse_together(sheet=sheet, clear=clear)
     _on_press(station, as_json, action="clear_ok_sheet" if clear else "ok_sheet", sheet=sheet)
 

@@ -43,6 +43,7 @@ class PressLoop:
         self._tell = on_decision
         self._job_names: list[str] = []
         self._handed_over_s = 0.0  # when a mode or a job was last chosen
+        self._job_began_s = 0.0
         self.job_faults: Callable[[], list[str]] = list
         posts = self._post_news, self._post_look, self._post_needs
         self._feed = ScanFeed(instrument, repeats, control.setup, *posts)
@@ -132,8 +133,11 @@ class PressLoop:
             self._learner.await_presets()
         try:
             job = self._jobs.find(command.job or "") if effect == "job" else None
+            sheet = command.sheet if effect == "recall" else None
+            scan = None if sheet is None else self._jobs.earlier_scan(self.setup, sheet)
         except InputError as error:
             return partial(Decision, outcome="refused", reason=str(error))
+        command = command.model_copy(update={"recalled": scan})  # never as a caller gives it
         return partial(self._handle_command, command, asked_s, job)
 
     def trigger(self) -> None:
@@ -184,6 +188,8 @@ class PressLoop:
             case "preset" if asked_s < self._handed_over_s:
                 reason = "The mode or the job has changed since this preset was asked for."
                 return Decision(outcome="refused", reason=f"{reason} Ask again.")
+            case "recall" if asked_s < self._job_began_s:
+                return Decision(outcome="refused", reason="The job has just changed. Look again.")
             case "preset":
                 self._load_priors()  # a model may have been rolled back
                 return self._executor.preset(command)
@@ -224,6 +230,7 @@ class PressLoop:
         self._link.setup, self._handed_over_s = ready.setup, time.monotonic()
         self._feed.change_job(ready.setup)
         self._begin(control, first)
+        self._job_began_s = time.monotonic()
         if news:
             told = self._executor.handle(Fault(reason=news))
             return told.model_copy(update={"reason": f"{decision.reason} {news}"})

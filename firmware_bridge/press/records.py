@@ -185,6 +185,7 @@ class Command(Record):
     # What the console shows, in its own numbers.
     keys: Annotated[tuple[FiniteFloat, ...], Field(max_length=MAX_ZONES)] = ()
     sweep: FiniteFloat | None = None
+    recalled: "Decision | None" = None  # on the scan of `sheet`; the loop finds it in the journal
 
 
 class Priors(Record):
@@ -264,6 +265,7 @@ class InkReport(Record):
     unconfirmed: list[int] = []
     locked_out: bool = False  # it is on target only because locked zones do not count
     held: bool = False  # the target cannot be trusted; the first note says why
+    unfit: str | None = None  # why this sheet cannot be the OK sheet
     notes: list[str] = []
     zone_notes: dict[int, str] = {}
 
@@ -300,6 +302,7 @@ class Decision(Record):
         return bool(self.inks) and all(ink.in_colour for ink in self.inks)
 
 
+Command.model_rebuild()
 Event = Seen | Scanned | Command | Fault | Priors | Due
 AnyRecord = Started | Event | Decision | OperatingPoints | Gap
 parse_record = TypeAdapter[AnyRecord](

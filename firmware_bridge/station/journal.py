@@ -15,6 +15,8 @@ from pydantic import BaseModel
 from chromaloop.config.errors import InputError
 
 FILE_NAME = "journal.sqlite"
+# Of a press's "started" entry. A query must spell it as the index does.
+_JOB_NAME = "CASE WHEN json_valid(body) THEN json_extract(body, '$.setup.job_name') END"
 # Script n takes a journal from format version n to n + 1. Released scripts never change.
 _MIGRATIONS = (
     """
@@ -32,7 +34,9 @@ _MIGRATIONS = (
     CREATE TRIGGER remember_scan AFTER DELETE ON entries WHEN old.digest IS NOT NULL
     BEGIN INSERT OR IGNORE INTO removed_scans VALUES (old.digest); END;
     """,
-    "",  # records have fields that the first release would refuse
+    # Records also have fields that the first release would refuse.
+    f"CREATE INDEX IF NOT EXISTS runs_by_job ON entries (kind, {_JOB_NAME}, id) "
+    "WHERE kind = 'started';",
 )
 FORMAT_VERSION = len(_MIGRATIONS)
 END = 2**63 - 1  # beyond every entry number
@@ -121,6 +125,16 @@ class Journal:
     ) -> Iterator[Entry]:
         """The entries of these kinds, or of every kind, between two entry numbers."""
         return self._select([f"'{kind}'" for kind in kinds], after, before, newest_first)
+
+    def starts_of_job(self, name: str) -> Iterator[Entry]:
+        """The entries that start a press job of this name, newest first."""
+        query = f"SELECT id, at, kind, body FROM entries WHERE kind = 'started' AND {_JOB_NAME} = ?"
+        return map(Entry._make, self._connection.execute(f"{query} ORDER BY id DESC", (name,)))
+
+    def job_names(self) -> list[str]:
+        """The names of all press jobs."""
+        query = f"SELECT DISTINCT {_JOB_NAME} FROM entries WHERE kind = 'started'"
+        return [name for (name,) in self._connection.execute(query) if isinstance(name, str)]
 
     def candidates(
         self,

@@ -6,6 +6,7 @@ import { finalKeys } from "./press_settings.js";
 import { figure, scanNoun, signed } from "./press_zones.js";
 
 const NUDGE_DENSITY = 0.02;
+const SCAN_AGES = ["The last scan", "The one before", "Two scans ago"];
 const LOCKS = { operator: "Locked by an operator", jammed: "Jammed: free it, then release it" };
 
 const figures = (pairs) =>
@@ -91,17 +92,28 @@ function chooseJob({ job: running, jobs, job_faults: faults }, send) {
 const okSheetName = (view) => (view.is_manual ? "OK sheet" : `OK sheet ${view.ok_sheet}`);
 
 function okSheet(view, send) {
-  const { scan_number: scanned, ok_sheet: marked } = view;
+  const { ok_sheet: marked, trend: scans } = view;
+  const noun = scanNoun(view).toLowerCase();
   const option = (title, detail, command) =>
     choice([el("b", {}, title), el("span", {}, detail)], () => send(command), { class: "option" });
+  const recent = scans.slice(-SCAN_AGES.length).reverse();
+  const other = el("input", { type: "number", min: 0, required: true });
+  const onsubmit = () => {
+    closeDialog();
+    send({ action: "ok_sheet", sheet: other.valueAsNumber });
+  };
   openDialog(
     "OK sheet",
-    scanned === null
-      ? el("p", {}, "Scan a sheet first.")
-      : option(`Mark ${scanNoun(view).toLowerCase()} ${scanned} as OK`, "Its colour is then held zone by zone.", {
-          action: "ok_sheet",
-          sheet: scanned,
-        }),
+    el("p", {}, "The chosen sheet's colour is then held zone by zone."),
+    recent.map(({ impression: sheet }, age) =>
+      option(`Mark ${noun} ${sheet} as OK`, SCAN_AGES[age], { action: "ok_sheet", sheet }),
+    ),
+    el(
+      "form",
+      { class: "detail", onsubmit },
+      el("label", {}, `Or any ${noun} of this job, by its number`, other),
+      el("button", {}, "Use this number"),
+    ),
     marked !== null &&
       option(`Clear ${okSheetName(view)}`, "Go back to the job's aims.", { action: "clear_ok_sheet" }),
   );

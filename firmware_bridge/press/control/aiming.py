@@ -9,7 +9,7 @@ from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.job import MOST_DRY_BACK_DENSITY
 from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.firmware_bridge.press.control.targets import WORTH_TELLING_DENSITY, Target
-from chromaloop.firmware_bridge.press.records import Adjustments, OkSheet, as_listed
+from chromaloop.firmware_bridge.press.records import Adjustments, InkReport, OkSheet
 from chromaloop.firmware_bridge.press.scans.patches import UnusableScanError
 from chromaloop.firmware_bridge.press.scans.sheet import counted_zones
 
@@ -34,6 +34,8 @@ class Aiming:
     def _apply(self, unit: UnitSetup, target: Target) -> Target:
         ok_sheet, nudge = self.adjustments.ok_sheet, self.adjustments.nudges.get(unit.index, 0.0)
         dry_back = self.adjustments.dry_back.get(unit.ink, unit.dry_back_density or 0.0)
+        # A signed colour was measured wet, so it has the allowance in it.
+        dry_back = 0.0 if unit.is_signed else dry_back
         target = replace(target, nudge=nudge, dry_back=dry_back)
         if ok_sheet and unit.index in ok_sheet.density:
             # It was scanned wet, and it stands whatever the aim says.
@@ -59,15 +61,20 @@ class Aiming:
     def nudge(self, unit: int, total: float) -> None:
         self._change(nudges=self.adjustments.nudges | {unit: total})
 
-    def mark_ok(self, number: int, density: dict[int, Floats]) -> None:
+    def mark_ok(self, number: int, inks: list[InkReport]) -> None:
         """The sheet shows the nudges so far. Zones with no reading go as their neighbours."""
-        filled, scanned = {}, {}
-        for index, by_zone in density.items():
+        filled = {}
+        for ink in inks:
+            by_zone = np.array(ink.steady_density or ink.density, float)
             zones, read = np.arange(len(by_zone)), np.isfinite(by_zone)
-            filled[index] = np.interp(zones, zones[read], by_zone[read]).round(4).tolist()
-            scanned[index] = as_listed(self._wet[number][index])
-        self._change(ok_sheet=OkSheet(number=number, density=filled, scanned=scanned), nudges={})
-        self.note_in_colour(density)
+            filled[ink.unit] = np.interp(zones, zones[read], by_zone[read]).round(4).tolist()
+        ok_sheet = OkSheet(
+            number=number,
+            density=filled,
+            scanned={ink.unit: ink.density for ink in inks},
+            lab={ink.unit: ink.lab for ink in inks if ink.lab},
+        )
+        self._change(ok_sheet=ok_sheet, nudges={})
 
     def lock_sweeps(self, units: Iterable[int]) -> None:
         self._change(locked_sweeps=tuple(sorted(units)))

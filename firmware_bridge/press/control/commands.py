@@ -7,6 +7,7 @@ from chromaloop.config.inks import find_ink
 from chromaloop.config.mistakes import shown
 from chromaloop.firmware_bridge.press.control import easing, manual
 from chromaloop.firmware_bridge.press.control.aiming import WET_SHEETS
+from chromaloop.firmware_bridge.press.control.ok_sheet import mark, mark_last
 from chromaloop.firmware_bridge.press.control.on_forecast import begin_preset, planned_preset
 from chromaloop.firmware_bridge.press.control.state import (
     AwaitedDry,
@@ -18,7 +19,7 @@ from chromaloop.firmware_bridge.press.control.state import (
 from chromaloop.firmware_bridge.press.control.unit import Unit
 from chromaloop.firmware_bridge.press.hand_move import HandMove
 from chromaloop.firmware_bridge.press.inking.overdrive import Overdrive
-from chromaloop.firmware_bridge.press.records import Command, Decision, InkReport, KeysByUnit
+from chromaloop.firmware_bridge.press.records import Command, Decision, KeysByUnit
 from chromaloop.firmware_bridge.station.commands import CommandTable, RefusedError, Rules
 from chromaloop.firmware_bridge.station.engagement import OPERATOR_HOLDS_KEYS, Mode
 
@@ -34,6 +35,7 @@ _Effect = Literal[
     "restart_bar",
     "job",
     "learn",
+    "recall",
 ]
 
 
@@ -48,7 +50,10 @@ COMMANDS = CommandTable[State, Decision, PressRules]()
 
 
 def handle_command(state: State, command: Command) -> Decision:
+    last = state.last_scan.impression if state.last_scan else None
     try:
+        if command.recalled and command.sheet != last:
+            return mark(state, command.recalled)
         return COMMANDS.run(state, command)
     except RefusedError as refusal:
         return state.decide("refused", str(refusal))
@@ -207,35 +212,9 @@ def nudge(state: State, ink: str, density: float) -> Decision:
     return state.retarget(f"The {ink} target is nudged by {total:+.2f} D, from the next scan.")
 
 
-@COMMANDS.add(PressRules())
+@COMMANDS.add(PressRules(effect="recall"))
 def ok_sheet(state: State, sheet: int | None = None) -> Decision:
-    if not state.last_scan or (last := state.last_scan.impression) is None:
-        raise RefusedError("No scan has counted yet. Scan the sheet first.")
-    if sheet not in (None, last):
-        raise RefusedError(f"Sheet {sheet} is no longer the last scan. Look at sheet {last}.")
-    if sheet is None and not state.last_scan_is_latest:
-        raise RefusedError(f"The latest scan did not count. Scan again, or name sheet {last}.")
-    if odd := [u.name_keys(u.odd_zones) for u in state.units.values() if u.odd_zones]:
-        raise RefusedError(f"{'; '.join(odd)}: the reading is odd. Scan another sheet.")
-    if unread := [target.unread for target in state.job_targets.values() if target.unread]:
-        raise RefusedError(unread[0])
-    targets = state.job_targets.items()
-    state.aiming.mark_ok(last, {i: state.units[i].filtered(target) for i, target in targets})
-    for unit in state.units.values():
-        unit.adopt()
-    locked = " Locked keys stay locked until released." * bool(state.locks)
-    uneven = "".join(map(_unevenness, state.last_scan.inks))
-    reason = f"{state.clock.name(last)} is the OK sheet.{uneven}{locked}"
-    return state.retarget(reason, impression=last)
-
-
-def _unevenness(ink: InkReport) -> str:
-    """Names an ink that no one target would hold within twice its tolerance, across the sheet."""
-    zones = [(d, z + 1) for z, d in enumerate(ink.density) if d is not None and ink.counted[z]]
-    if not zones or max(zones)[0] - min(zones)[0] <= 4 * ink.tolerance:
-        return ""
-    ends = " to ".join(f"{d:.2f} D in zone {zone}" for d, zone in (min(zones), max(zones)))
-    return f" {ink.ink} runs from {ends}, and will be kept that uneven."
+    return mark_last(state, sheet)
 
 
 @COMMANDS.add(PressRules())

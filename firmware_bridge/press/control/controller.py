@@ -9,6 +9,7 @@ from chromaloop.firmware_bridge.press.control.commands import handle_command
 from chromaloop.firmware_bridge.press.control.on_press import handle_fault, handle_status
 from chromaloop.firmware_bridge.press.control.on_scan import handle_scan
 from chromaloop.firmware_bridge.press.control.state import State
+from chromaloop.firmware_bridge.press.control.targets import Target
 from chromaloop.firmware_bridge.press.control.verdict import operating_point
 from chromaloop.firmware_bridge.press.records import (
     Command,
@@ -16,6 +17,7 @@ from chromaloop.firmware_bridge.press.records import (
     Due,
     Event,
     Fault,
+    OperatingPoint,
     OperatingPoints,
     Priors,
     Scanned,
@@ -85,9 +87,8 @@ class PressControl(State):
             return None
         if abs(sheet - self._recorded_at) < _POINT_INTERVAL_SHEETS:
             return None
-        points = {
-            i: operating_point(self.units[i], sheet, each) for i, each in self.job_targets.items()
-        }
+        held = self.aiming.applied(self.job_targets)
+        points = {i: self._operating_point(i, sheet, held[i]) for i in self.job_targets}
         if not (units := {index: each for index, each in points.items() if each}):
             return None
         self._recorded_at = sheet
@@ -97,3 +98,12 @@ class PressControl(State):
             first_scan_wait=self.first_scan_wait,
             units=units,
         )
+
+    def _operating_point(self, index: int, sheet: int, held: Target) -> OperatingPoint | None:
+        """A unit may rest far from the job's own target, at a nudged one or the OK sheet's."""
+        unit, own = self.units[index], self.job_targets[index]
+        if (point := operating_point(unit, sheet, own)) or own.hold or own.density is None:
+            return point
+        point = operating_point(unit, sheet, held)
+        own_density = round(own.density - unit.bare, 4)
+        return point and point.model_copy(update={"target_density": own_density})

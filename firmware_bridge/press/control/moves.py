@@ -106,6 +106,15 @@ def preset(unit: Unit, start: Start, limits: Limits, *, sweep: bool) -> Move:
     before = unit.history.now
     sweep = sweep and limits.move_sweep and bool(unit.sweep_pct) and not unit.locks
     found_pct = before.keys_pct * (not unit.keys_assumed)
+    if (settled := start.prior.settled) and (
+        (sweep and settled.sweep_pct) or settled.sweep_pct in (None, unit.sweep_pct)
+    ):
+        keys = np.clip(settled.keys_pct, limits.min_key_pct, limits.max_key_pct)
+        keys = np.where(unit.fixed, found_pct, keys)
+        sweep_pct = settled.sweep_pct or unit.sweep_pct
+        is_allowed = not sweep or limits.min_sweep_pct <= (sweep_pct or 0) <= limits.max_sweep_pct
+        if is_allowed and np.abs(np.diff(keys)).max(initial=0) <= limits.max_neighbour_pct:
+            return Move(keys, sweep_pct)
     keys, pace = steady_preset(
         start.prior,
         unit.coverage,

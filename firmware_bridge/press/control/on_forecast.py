@@ -20,7 +20,7 @@ from chromaloop.firmware_bridge.press.control.scale_trial import (
 from chromaloop.firmware_bridge.press.control.state import Moves, Proposal, State
 from chromaloop.firmware_bridge.press.control.unit import Unit
 from chromaloop.firmware_bridge.press.inking.overdrive import Overdrive
-from chromaloop.firmware_bridge.press.inking.unit_prior import Start
+from chromaloop.firmware_bridge.press.inking.unit_prior import Start, UnitPrior
 from chromaloop.firmware_bridge.press.records import Decision, Priors
 
 _UNKNOWN_WAIT_SHEETS, _LONGEST_WAIT_SHEETS = 150, 1000  # for the first scan
@@ -95,9 +95,13 @@ def _preset_goal(state: State, starts: dict[int, Start]) -> tuple[dict[int, Move
         index: preset(state.units[index], start, state.setup.limits, sweep=state.may_sweep(index))
         for index, start in starts.items()
     }
-    sources = dict.fromkeys(_SOURCES[start.prior.source] for start in starts.values())
+    sources = dict.fromkeys(_source(start.prior) for start in starts.values())
     notes = [start.prior.note for start in starts.values() if start.prior.note]
     return goal, [f"Preset from {' and '.join(sources)}.", *notes]
+
+
+def _source(prior: UnitPrior) -> str:
+    return f"the settled keys of {prior.settled.job}" if prior.settled else _SOURCES[prior.source]
 
 
 def _in_console_steps(state: State, goal: dict[int, Move]) -> dict[int, Move]:

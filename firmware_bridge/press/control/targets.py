@@ -98,7 +98,10 @@ class Targets:
         limits_de76: Mapping[str, float] | None = None,
     ) -> None:
         self._setup, self._law, self._model = setup, law, model
-        tolerances = {unit.ink: unit.deviation_tolerance for unit in setup.units}
+        # Of a signed colour, only the nearest match will do.
+        tolerances = {
+            unit.ink: unit.deviation_tolerance for unit in setup.units if not unit.is_signed
+        }
         own = {ink: limit for ink, (formula, limit) in tolerances.items() if formula == "dEab"}
         self._limits_de76 = own if limits_de76 is None else limits_de76
         self._colours: dict[tuple[int, str], InkColours] = {}  # by unit and model

@@ -21,8 +21,11 @@ _SURPRISING_SPREAD = 0.045
 def report(unit: Unit, target: Target) -> InkReport:
     notes = [*([target.hold] if target.hold else []), *target.notes]
     spec, tolerance, steady = unit.spec, unit.spec.tolerance_density, unit.filtered(target)
+    unfit = target.unread
+    if unit.odd_zones:
+        unfit = f"{unit.name_keys(unit.odd_zones)}: the reading is odd. Scan another sheet."
     if target.density is None or target.hold:
-        return _report(spec, target, unit.counted, notes=notes)
+        return _report(spec, target, unit.counted, notes=notes, unfit=unfit)
     error = np.where(unit.counted, steady - target.by_zone, np.nan)
     # The operator answers for locked zones, unless nothing else is left to judge.
     ours = np.where(unit.locked, np.nan, error)
@@ -61,6 +64,7 @@ def report(unit: Unit, target: Target) -> InkReport:
         locked_out=on_target and not _is_on_target(error, tolerance),
         notes=notes,
         zone_notes=zone_notes,
+        unfit=unfit,
     )
 
 

@@ -22,6 +22,14 @@ _LEFT_FILM_SIGMA, _UNKNOWN_FILM_SIGMA, _ZONE_FILM_SIGMA = 0.04, 0.15, 0.03
 _LEAST_OPENING_PCT = 5.0
 
 
+class SettledKeys(Record):
+    """Where a unit stood when an earlier job was in colour on the same form."""
+
+    job: str
+    keys_pct: list[float]
+    sweep_pct: float | None
+
+
 class UnitPrior(Record):
     source: Literal["usual", "curve", "learnt"]
     law: UnitLaw  # its gain is for this ink and paper, as the last job left them
@@ -33,6 +41,7 @@ class UnitPrior(Record):
     last_coverage: list[float] | None = None  # of the form that left its ink on the rollers
     keys_are_last_jobs: bool = False
     note: str | None = None
+    settled: SettledKeys | None = None  # the law has been bent to agree with these
 
     def steady_film(self, coverage: Floats, keys_pct: Floats, pace: Floats) -> Floats:
         response = self.law.response(coverage, np.array(self.log_demand))

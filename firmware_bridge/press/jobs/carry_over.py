@@ -42,6 +42,7 @@ def carry_over(last: LastRun, setup: PressSetup) -> Carried:
         number=was.ok_sheet.number,
         density=_only(was.ok_sheet.density, same_density),
         scanned=_only(was.ok_sheet.scanned, same_density),
+        lab=_only(was.ok_sheet.lab, same_density) if before.conditions == setup.conditions else {},
     )
     kept = Adjustments(
         nudges=_only(was.nudges, same_density),
@@ -68,6 +69,28 @@ def carry_over(last: LastRun, setup: PressSetup) -> Carried:
     locks = _only(last.locks, same_keys)
     lost = name_dropped(last, locks, kept)
     return Carried(locks, kept, " ".join([*causes, f"Dropped: {lost}."]) if lost else None)
+
+
+def on_return(last: LastRun) -> LastRun:
+    """What of a run outlasts other jobs: its colour, and nothing that rests on where keys stood."""
+    was = last.adjustments
+    kept = Adjustments(nudges=was.nudges, dry_back=was.dry_back, ok_sheet=was.ok_sheet)
+    return replace(last, locks={}, adjustments=kept)
+
+
+def name_resumed(setup: PressSetup, kept: Adjustments) -> str | None:
+    """Says what a job has taken up again, if anything."""
+    inks = {unit.index: unit.ink for unit in setup.units}
+    nudges = ", ".join(f"{inks[unit]} {by:+.2f} D" for unit, by in kept.nudges.items() if by)
+    sheet = f"OK sheet {kept.ok_sheet.number}" if kept.ok_sheet else ""
+    named = " and its ".join(filter(None, [sheet, nudges and f"nudges ({nudges})"]))
+    return f"{setup.job_name} resumes with its {named}." if named else None
+
+
+def is_scanned_alike(before: PressSetup, now: PressSetup) -> bool:
+    """Whether a sheet's densities and colours on one run mean the same on another."""
+    inks = [[(u.index, u.ink, u.side) for u in setup.units] for setup in (before, now)]
+    return inks[0] == inks[1] and (before.zones, before.conditions) == (now.zones, now.conditions)
 
 
 def name_dropped(last: LastRun, locks: Locks, kept: Adjustments) -> str:

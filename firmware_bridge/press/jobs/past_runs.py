@@ -31,11 +31,34 @@ class LastRun:
 
 def past_runs(journal: Journal) -> Iterator[LastRun]:
     """The earlier runs, newest first, each as it ended."""
-    for start, first, end in runs(journal):
-        if not start.trial:
-            final = journal.newest(Decision, after=first, before=end)
-            last = final.record if final else start
-            yield LastRun(start, last.locks, last.adjustments, first, end)
+    return (_ended(journal, *run) for run in runs(journal) if not run[0].trial)
+
+
+def runs_of_job(journal: Journal, name: str) -> Iterator[LastRun]:
+    """The earlier runs of one job, newest first. Other jobs' are not read."""
+    for entry in journal.starts_of_job(name):
+        if (start := journal.read(entry, Started)) and not start.trial:
+            following = next(journal.candidates(Started, after=entry.id), None)
+            yield _ended(journal, start, entry.id, following.id if following else END)
+
+
+def _ended(journal: Journal, start: Started, first: int, end: int) -> LastRun:
+    final = journal.newest(Decision, after=first, before=end)
+    last = final.record if final else start
+    return LastRun(start, last.locks, last.adjustments, first, end)
+
+
+def scanned_sheet(journal: Journal, job: str, number: int) -> tuple[PressSetup, Decision] | None:
+    """What was made of a job's scan that counted. Counters are reset, so the newest is meant."""
+    for run in runs_of_job(journal, job):
+        for entry in journal.entries(
+            "decision", after=run.first, before=run.end, newest_first=True
+        ):
+            if f'"impression":{number},' in str(entry.body):  # far quicker than reading it
+                decision = journal.read(entry, Decision)
+                if decision and decision.inks and decision.impression == number:
+                    return run.start.setup, decision
+    return None
 
 
 def job_name(start: Started) -> str | None:

@@ -20,7 +20,12 @@ def resolve_job(station: Station, job: Job) -> tuple[Job, PressSetup]:
         from chromaloop.firmware_bridge.press.jobs.coverage import with_coverage
 
         job = with_coverage(station, job)
-    return job, resolve(station, job, read_aims(station, job))
+    setup = resolve(station, job, read_aims(station, job))
+    if job.reprint_of:
+        from chromaloop.firmware_bridge.press.jobs.reprint import as_reprint
+
+        setup = as_reprint(station, job, job.reprint_of, setup)
+    return job, setup
 
 
 def read_aims(station: Station, job: Job) -> JobAims:

@@ -10,20 +10,40 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.inks import find_ink
 from chromaloop.config.job import Job, load_job
 from chromaloop.config.mistakes import did_you_mean, shown
-from chromaloop.config.setup import PressSetup, resolve
+from chromaloop.config.setup import PressSetup
 from chromaloop.config.station import Station
 from chromaloop.firmware_bridge.press.control.controller import PressControl
 from chromaloop.firmware_bridge.press.control.moves import Steps
-from chromaloop.firmware_bridge.press.jobs.carry_over import carry_over, name_dropped
-from chromaloop.firmware_bridge.press.jobs.coverage import with_coverage
+from chromaloop.firmware_bridge.press.jobs.carry_over import (
+    carry_over,
+    is_scanned_alike,
+    name_dropped,
+    name_resumed,
+    on_return,
+)
 from chromaloop.firmware_bridge.press.jobs.job_files import press_jobs
-from chromaloop.firmware_bridge.press.jobs.past_runs import LastRun, learnt_dry_back, past_runs
+from chromaloop.firmware_bridge.press.jobs.past_runs import (
+    LastRun,
+    learnt_dry_back,
+    past_runs,
+    runs_of_job,
+    scanned_sheet,
+)
+from chromaloop.firmware_bridge.press.jobs.resolving import resolve_job
 from chromaloop.firmware_bridge.press.learning.model_names import model_name
 from chromaloop.firmware_bridge.press.learning.past_jobs import read_jobs
 from chromaloop.firmware_bridge.press.learning.priors import Knowledge, priors_for
-from chromaloop.firmware_bridge.press.records import Adjustments, Priors, Seen, Started
+from chromaloop.firmware_bridge.press.learning.settled_keys import with_settled_keys
+from chromaloop.firmware_bridge.press.records import (
+    Adjustments,
+    Decision,
+    Locks,
+    Priors,
+    Seen,
+    Started,
+)
 from chromaloop.firmware_bridge.station.engagement import Engagement
-from chromaloop.firmware_bridge.station.journal import Journal
+from chromaloop.firmware_bridge.station.journal import Journal, open_journal
 from chromaloop.firmware_bridge.station.model_store import LearntModels, keep_copy
 from chromaloop.inference.ink.runtime import InkLaw, InkModel
 
@@ -63,8 +83,7 @@ class JobStarter:
         return self.prepare(load_job(files[name]))
 
     def prepare(self, job: Job) -> ReadyJob:
-        job = with_coverage(self._station, job)
-        setup = resolve(self._station, job)
+        job, setup = resolve_job(self._station, job)
         if self._learns and not setup.model:
             with suppress(InputError, KeyError):  # the law will do, and learning tells of damage
                 path = self._learnt.live()[model_name("inks", setup)]
@@ -76,20 +95,12 @@ class JobStarter:
     def start(
         self, ready: ReadyJob, first: Seen, engagement: Engagement, first_sheet: int
     ) -> tuple[Started, PressControl, str | None]:
-        """A job of the same name as the last goes on with its locks, nudges and OK sheet.
-
-        It starts latched if an edit has cost it any of them. The text says what was not kept.
-        """
+        """Starts latched if an edit has cost the job a setting. The text says what is kept."""
         job, setup, latched = ready.job, ready.setup, engagement.latched
-        last = self._last_run()
-        if last and last.start.setup.job_name == setup.job_name:
-            locks, adjustments, news = carry_over(last, setup)
-            if news and not self._trial:
-                latched = news = f"{news} {latched or _SET_AGAIN}"
-        else:
-            locks, adjustments = {}, Adjustments()
-            ended = last and name_dropped(last, locks, adjustments)
-            news = f"These end with the last job: {ended}." if ended else None
+        locks, adjustments, told, loss = self._taken_up(setup)
+        if loss and not self._trial:
+            latched = loss = f"{loss} {latched or _SET_AGAIN}"
+        news = " ".join(filter(None, [*told, loss])) or None
         dry_back = learnt_dry_back(self._journal, setup) | adjustments.dry_back
         left = self._journal.newest(Seen)
         before = left.record.setpoints_pct if left else {}
@@ -118,6 +129,35 @@ class JobStarter:
         self._running = start, control
         return start, control, None if self._trial else news
 
+    def _taken_up(
+        self, setup: PressSetup
+    ) -> tuple[Locks, Adjustments, list[str | None], str | None]:
+        """A job that goes on keeps all settings. After other jobs, it has only its colour back."""
+        last = self._last_run()
+        if last and last.start.setup.job_name == setup.job_name:
+            locks, kept, loss = carry_over(last, setup)
+            return locks, kept, [], loss
+        left = last and name_dropped(last, {}, on_return(last).adjustments)
+        ended = f"These end with the last job: {left}." if left else None
+        own = next(runs_of_job(self._journal, setup.job_name), None)
+        if not own or not _is_same_order(own.start.setup, setup):
+            return {}, Adjustments(), [ended], None
+        _, kept, loss = carry_over(on_return(own), setup)
+        return {}, kept, [ended, name_resumed(setup, kept)], loss
+
+    def earlier_scan(self, setup: PressSetup, number: int) -> Decision | None:
+        """Finds a scan of this job that may be its OK sheet. It is slow: keep it off the loop."""
+        with open_journal(self._station.data_dir) as reader:
+            if not (found := scanned_sheet(reader, setup.job_name, number)):
+                return None
+        before, scan = found
+        if not is_scanned_alike(before, setup):
+            raise InputError(
+                f"Sheet {number} was scanned with other inks, zones or measuring conditions. "
+                "Choose a later sheet."
+            )
+        return scan
+
     def _last_run(self) -> LastRun | None:
         """The last run, from memory if it is running, as a full disk leaves the journal behind."""
         if not self._running:
@@ -139,7 +179,19 @@ class JobStarter:
         scan = self._journal.last("scanned")
         began = scan and self._journal.newest(Started, before=scan.id)
         last = began.record.setup if began else None
-        return priors_for(setup, self._station.presets, knowledge, jobs, last, self._untouched)
+        priors = priors_for(setup, self._station.presets, knowledge, jobs, last, self._untouched)
+        by_unit = priors.outlooks
+        if setup.reprint_of:
+            by_unit = with_settled_keys(by_unit, setup, self._journal, setup.reprint_of)
+        is_return = self._learns and last and last.job_name != setup.job_name
+        if is_return or setup.reprint_of:
+            by_unit = with_settled_keys(by_unit, setup, self._journal, setup.job_name)
+        return priors.model_copy(update={"outlooks": by_unit})
+
+
+def _is_same_order(before: PressSetup, now: PressSetup) -> bool:
+    """A name may be used again for other work, which another `job_id` gives away."""
+    return not (before.job_id and now.job_id) or before.job_id == now.job_id
 
 
 def load_model(setup: PressSetup) -> InkModel | None:

@@ -71,16 +71,20 @@ def read_jobs(journal: Journal) -> list[PastJob]:
     for start, _, first, end in islice(newest_runs(journal, Started), _MOST_RUNS):
         if start.trial or (jobs and _form(jobs[-1].setup) == _form(start.setup)):
             continue
-        found = journal.candidates(OperatingPoints, after=first, before=end, newest_first=True)
-        entries = list(islice(found, _MOST_POINTS))
-        # A damaged one may have told of a fault, as an empty one does.
-        if points := merged(
-            journal.read(entry, OperatingPoints) or OperatingPoints() for entry in entries
-        ):
-            jobs.append(PastJob(entries[0].id, start.setup, points))
+        if job := read_job(journal, start, first, end):
+            jobs.append(job)
         if len(jobs) == _MOST_JOBS:
             break
     return jobs[::-1]
+
+
+def read_job(journal: Journal, start: Started, first: int, end: int) -> PastJob | None:
+    """Where the run between two entries came to rest, if it did."""
+    found = journal.candidates(OperatingPoints, after=first, before=end, newest_first=True)
+    entries = list(islice(found, _MOST_POINTS))
+    # A damaged one may have told of a fault, as an empty one does.
+    points = merged(journal.read(entry, OperatingPoints) or OperatingPoints() for entry in entries)
+    return PastJob(entries[0].id, start.setup, points) if points else None
 
 
 def merged(newest_first: Iterable[OperatingPoints]) -> OperatingPoints | None:

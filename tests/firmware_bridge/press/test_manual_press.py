@@ -52,7 +52,7 @@ def test_it_shows_no_key_and_no_count_that_it_does_not_know(rig):
         decision = rig.pull(edit=unnumbered)
         view = rig.view
         done = rig.command("approve")
-        assert rig.command("ok_sheet").reason == "Scan 1 is the OK sheet."
+        assert rig.command("ok_sheet").reason.startswith("Scan 1 is the OK sheet. K is 6.5 dEab")
         assert rig.view.pull_in_sheets
     assert (view.press, view.keys_pct, view.sweeps_pct, view.proposed_pct) == (None, {}, {}, {})
     assert (view.last_scan.impression, view.scan_number, view.alarms) == (None, 1, [])

@@ -57,7 +57,7 @@ def test_the_ok_sheet_is_held_zone_by_zone_also_after_a_restart(rigs):
     with rig.running("advise"):
         scan = rig.pull()
         assert not scan.in_colour
-        assert "no longer" in rig.command("ok_sheet", sheet=scan.impression - 1).reason
+        assert "No scan of this job" in rig.command("ok_sheet", sheet=scan.impression - 1).reason
         assert rig.command("ok_sheet", sheet=scan.impression).impression == scan.impression
         assert rig.view.last_scan.in_colour
     press.ducts.setpoints_pct *= 0.85

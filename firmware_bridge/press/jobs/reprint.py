@@ -1,0 +1,121 @@
+"""Aims a reprint at the colour of an earlier job's OK sheet."""
+
+import numpy as np
+
+from chromaloop.config.aims import Lab
+from chromaloop.config.errors import InputError
+from chromaloop.config.inks import find_ink
+from chromaloop.config.job import Job
+from chromaloop.config.mistakes import did_you_mean, input_error, shown
+from chromaloop.config.schema import Mistake
+from chromaloop.config.setup import PressSetup, UnitSetup
+from chromaloop.config.station import Station
+from chromaloop.config.windows import ANY_INK, Window
+from chromaloop.firmware_bridge.press.jobs.past_runs import LastRun, runs_of_job, scanned_sheet
+from chromaloop.firmware_bridge.station.journal import FILE_NAME, Journal, open_journal
+from chromaloop.firmware_bridge.station.runs import naming_damage
+
+# The conditions that bear on Lab. Densities are not compared.
+_LAB_CONDITIONS = ("condition", "illuminant", "observer", "backing", "geometry")
+_ROOM_DENSITY = 0.25  # around the signed density, for another batch of ink
+
+
+def as_reprint(station: Station, job: Job, name: str, setup: PressSetup) -> PressSetup:
+    """The setup with the named job's signed colours as its aims."""
+    if name == job.name:
+        raise _error(job, "this is the job's own name. Give the reprint another name.")
+    if not (station.data_dir / FILE_NAME).exists():
+        raise _error(job, f"this station has run no job yet, so it cannot know {shown(name)}.")
+    with open_journal(station.data_dir) as journal, naming_damage(journal):
+        before, signed = _signed_colours(journal, job, name)
+    if changed := [
+        f"{key} = {shown(was)}"
+        for key in _LAB_CONDITIONS
+        if (was := getattr(before.conditions, key)) != getattr(setup.conditions, key)
+    ]:
+        raise _error(
+            job,
+            f"the OK sheet of {shown(name)} was measured with {' and '.join(changed)}, so its "
+            f"colours cannot be compared with today's. Set that in {station.path}, or remove this.",
+        )
+    if unaimed := [
+        unit.ink
+        for unit in setup.units
+        if not (find_ink(unit.ink, signed) or unit.aim_lab or unit.density)
+    ]:
+        raise _error(
+            job,
+            f"the OK sheet of {shown(name)} has no {', '.join(unaimed)}: it has "
+            f"{', '.join(signed)}. Give each other ink an aim, or list it in unused_units.",
+        )
+    if not any(find_ink(unit.ink, signed) for unit in setup.units):
+        raise _error(job, f"{shown(name)} printed {', '.join(signed)}, and this job none of them.")
+    is_same_sheet = (before.zones, before.sheet_zones) == (setup.zones, setup.sheet_zones)
+    units = []
+    for unit in setup.units:
+        if ink := find_ink(unit.ink, signed):
+            own = job.inks.get(find_ink(unit.ink, job.inks) or "")
+            window = own.on(unit.side).density_window if own else None
+            unit = _aimed_at(unit, signed[ink], window, is_same_sheet=is_same_sheet)
+        units.append(unit)
+    return setup.model_copy(update={"reprint_of": name, "units": tuple(units)})
+
+
+def _aimed_at(
+    unit: UnitSetup, signed: UnitSetup, own_window: Window | None, *, is_same_sheet: bool
+) -> UnitSetup:
+    return unit.model_copy(
+        update={
+            "aim_lab": signed.aim_lab,
+            "is_signed": True,
+            "density": None,
+            "density_window": own_window or signed.density_window,
+            "coverage_pct": unit.coverage_pct or (signed.coverage_pct if is_same_sheet else None),
+        }
+    )
+
+
+def _signed_colours(
+    journal: Journal, job: Job, name: str
+) -> tuple[PressSetup, dict[str, UnitSetup]]:
+    """The earlier job's setup, and its units by ink, each aimed at its colour on the OK sheet."""
+    if run := next(runs_of_job(journal, name), None):
+        return run.start.setup, _signed_units(journal, job, run)
+    # A reprint that has begun outlives the removal of old runs.
+    if (run := next(runs_of_job(journal, job.name), None)) and run.start.setup.reprint_of == name:
+        return run.start.setup, {u.ink: u for u in run.start.setup.units if u.is_signed}
+    raise _error(
+        job,
+        f"the journal holds no job {shown(name)}.{did_you_mean(name, journal.job_names())} "
+        "Give the name inside the earlier job's file.",
+    )
+
+
+def _signed_units(journal: Journal, job: Job, run: LastRun) -> dict[str, UnitSetup]:
+    setup, name = run.start.setup, shown(run.start.setup.job_name)
+    if not (ok_sheet := run.adjustments.ok_sheet):
+        first = f" It was itself a reprint of {shown(setup.reprint_of)}." * bool(setup.reprint_of)
+        raise _error(
+            job, f"{name} has no OK sheet.{first} Go back to it and mark one, or remove this."
+        )
+    labs: dict[int, Lab] = ok_sheet.lab
+    if not labs and (found := scanned_sheet(journal, setup.job_name, ok_sheet.number)):
+        setup, labs = found[0], {ink.unit: ink.lab for ink in found[1].inks if ink.lab}  # format 1
+    units = {}
+    for unit in setup.units:
+        if unit.index in labs and unit.index in ok_sheet.density:
+            density, (low, high) = (
+                float(np.median(ok_sheet.density[unit.index])),
+                unit.density_window,
+            )
+            low = max(min(low, density - _ROOM_DENSITY), ANY_INK[0])
+            window = round(low, 2), round(max(high, density + _ROOM_DENSITY), 2)
+            aimed = {"aim_lab": labs[unit.index], "density_window": window}
+            units[unit.ink] = unit.model_copy(update=aimed)
+    if not units:
+        raise _error(job, f"the OK sheet of {name} has densities but no colours. Remove this.")
+    return units
+
+
+def _error(job: Job, text: str) -> InputError:
+    return input_error(job.path, [Mistake(("reprint_of",), text)])
