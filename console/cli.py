@@ -94,7 +94,8 @@ def _app_for(words: list[str]) -> typer.Typer:
 def main() -> None:
     # The matrices are small. Threads would only wait for each other on a busy machine.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)  # imports make many objects and little garbage
+    if sys.argv[1:2] == ["grade"]:  # most of its time is imports, which leave little garbage
+        gc.set_threshold(500_000)
     atexit.register(gc.freeze)  # a last search for garbage would be a fifth of a quick command
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not stop an ASCII terminal
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -65,7 +65,7 @@ def judge(
         opening = f"Within tolerance of {what}, but off" if math.isfinite(miss) else "Off"
         return Judgement("out", None, f"{opening} its target density; keys can fix it.{zones}")
     where = "" if zone is None or len(error) == 1 else f" in zone {zone + 1}"
-    over = math.ceil(miss * 10) / 10  # never printed as the limit itself
+    over = max(round(miss, 1), math.floor(tolerance.limit * 10 + 1) / 10)  # never the limit
     gap = f"{over:.1f} {tolerance.formula} from {what}{where}, limit {tolerance.limit:g}"
     if target.density is None:  # no spectra tell the cause
         return Judgement("out", None, f"Out: {gap}.")
