@@ -25,6 +25,12 @@ class Chart:
         np.add.at(sums, group, lab)
         return cls(inks, tones, sums / np.bincount(group)[:, None])
 
+    def ramp(self, ink: str) -> "Chart":
+        """The patches of this ink alone, and the paper."""
+        is_own = np.array(self.inks) == ink
+        rows = ~self.tones_pct[:, ~is_own].any(axis=1)
+        return Chart((ink,), self.tones_pct[rows][:, is_own], self.lab[rows])
+
     def lab_at(self, tones_pct: Floats) -> Floats:
         """For rows of tones. NaN beyond the chart, or where it has no patch nearby."""
         return np.array([self._lab_at(tones) for tones in tones_pct]).reshape(-1, 3)

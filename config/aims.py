@@ -162,9 +162,15 @@ AIMS: Mapping[str, Mapping[Backing, Aim]] = {
 }
 
 
+def built_in_name(text: str) -> str | None:
+    """Whatever its letter case and spacing."""
+    name = "".join(filter(str.isalnum, text)).upper()
+    return name if name in AIMS and "/" not in text else None
+
+
 def aim_choice(text: str, folder: Path = Path()) -> str | Path:
     """A built-in aim's name, or the path of a file. Raises `ValueError` for a mistyped name."""
-    if (name := "".join(filter(str.isalnum, text)).upper()) in AIMS and "/" not in text:
+    if name := built_in_name(text):
         return name
     path = Path(text)
     is_there = os.path.exists(folder / path)  # noqa: PTH110 - Path's own raises for a long name

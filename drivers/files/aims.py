@@ -7,9 +7,10 @@ import numpy as np
 
 from chromaloop.colorimetry.chart import Chart
 from chromaloop.colorimetry.conditions import Conditions
+from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.aims import AIMS, DARKEST_PAPER_L, Aim, Lab, aim_choice, as_lab, built_in_aim
 from chromaloop.config.errors import InputError
-from chromaloop.config.inks import PAPER, normal_ink
+from chromaloop.config.inks import PAPER, find_ink, normal_ink
 from chromaloop.config.mistakes import did_you_mean, shown
 from chromaloop.drivers.files.icc import Profile
 from chromaloop.drivers.files.references import (
@@ -23,7 +24,7 @@ from chromaloop.drivers.files.table import Table
 _MOST_LISTED = 10
 _NAME_COLUMNS = ("SAMPLE_NAME", "NAME", "SAMPLE_ID")
 _PAPER_NAMES = (PAPER, "substrate")
-_MOST_PAPER_SPREAD_DE76 = 3.0
+_MOST_SPREAD_DE76 = 3.0
 
 
 def read_aim(name_or_path: str | Path, conditions: Conditions) -> Aim:
@@ -48,6 +49,19 @@ def read_aim(name_or_path: str | Path, conditions: Conditions) -> Aim:
 def read_standard(path: Path, ink: str, sample: str | None, conditions: Conditions) -> Chart:
     """One ink's solid, with its tints and paper if the file has them."""
     table = _read_table(path, conditions)
+    if not sample and (channel := find_ink(ink, table.tint_columns())):
+        ramp = chart_of(table, conditions).ramp(channel)
+    else:
+        ramp = _named_ramp(table, ink, sample, conditions)
+    if 100 not in ramp.tones_pct:
+        raise table.error(
+            f"has no measured solid of {shown(sample or ink)} on the bare substrate. "
+            "Export the standard with its 100 % patch."
+        )
+    return ramp
+
+
+def _named_ramp(table: Table, ink: str, sample: str | None, conditions: Conditions) -> Chart:
     lab = lab_of(table, conditions)
     is_usable = np.asarray(~np.isnan(lab).any(axis=1))
     tones, namings = np.full(len(table), 100.0), _namings(table)
@@ -68,10 +82,10 @@ def read_standard(path: Path, ink: str, sample: str | None, conditions: Conditio
             f'{did_you_mean(sample or ink, names[:5000])} Name one with sample = "...".'
         )
     chosen = [row for row in chosen if is_usable[row]]
-    if 100 not in tones[chosen]:
+    if not _agree(lab[[row for row in chosen if tones[row] == 100]]):
         raise table.error(
-            f"has no measured solid of {shown(sample or ink)} on the bare substrate. "
-            "Export the standard with its 100 % patch."
+            f"its samples named {shown(namings[0][chosen[0]])} are "
+            "different colours. Give the standard a name of its own, or remove the others."
         )
     return Chart.averaged((ink,), tones[chosen, None], lab[chosen])
 
@@ -79,24 +93,24 @@ def read_standard(path: Path, ink: str, sample: str | None, conditions: Conditio
 def read_paper(path: Path, conditions: Conditions) -> Lab:
     """The mean of a file's paper patches, or of all its rows if it is of nothing else."""
     table = _read_table(path, conditions)
-    if table.tint_columns():
-        chart = chart_of(table, conditions)
-        lab = chart.lab[~chart.tones_pct.any(axis=1)]
-    else:
-        named = [row for name in _PAPER_NAMES for row in _named(_namings(table), name)]
-        lab = lab_of(table, conditions)[named or slice(None)]
-        lab = lab[~np.isnan(lab).any(axis=1)]
+    lab, tints = lab_of(table, conditions), list(table.tints_pct().values())
+    if named := [row for name in _PAPER_NAMES for row in _named(_namings(table), name)]:
+        lab = lab[named]
+    elif tints:
+        lab = lab[~np.any(tints, axis=0)]
+    lab = lab[~np.isnan(lab).any(axis=1)]
     paper = as_lab(lab.mean(axis=0)) if len(lab) else None
-    if (
-        not paper
-        or paper[0] < DARKEST_PAPER_L
-        or np.linalg.norm(lab - paper, axis=1).max() > _MOST_PAPER_SPREAD_DE76
-    ):
+    if not paper or paper[0] < DARKEST_PAPER_L or not _agree(lab):
         raise table.error(
             "does not show one bare paper. Give a file with readings of the paper alone, "
             f'or name its patches "{PAPER}".'
         )
     return paper
+
+
+def _agree(lab: Floats) -> bool:
+    """Whether these can be readings of one colour."""
+    return len(lab) < 2 or np.linalg.norm(lab - lab.mean(axis=0), axis=1).max() <= _MOST_SPREAD_DE76
 
 
 def _read_table(path: Path, conditions: Conditions) -> Table:

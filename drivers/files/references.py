@@ -22,7 +22,7 @@ from chromaloop.drivers.files.table import Table
 
 _UNPOLARISED = "unpolarised"
 _ALIKE = {(_UNPOLARISED, condition) for condition in ("M0", "M1", "M2")}
-_OF_A_PROFILE = {"geometry": "45:0", "condition": _UNPOLARISED}
+_OF_A_PROFILE = {"geometry": "45:0", "condition": _UNPOLARISED, "backing": "white"}
 _USUAL_VIEW = {"illuminant": "D50", "observer": 2}
 _IN_PROSE = {
     ("geometry", "45:0"): r"\b(45\D{0,3}[/:] ?0|0\D{0,2}[/:] ?45)(?!\d)",

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from chromaloop.config.aims import built_in_name
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomStation
 from chromaloop.config.messages import phrase
@@ -26,10 +27,20 @@ class Restored(BaseModel):
 
 def named_files(job: Tables) -> Iterator[tuple[Tables, str]]:
     """The table and key of each path in a press's or a loom's job."""
-    keys = (job, "model"), (job, "yarn_model"), (job, "draft"), (job.get("prepress"), "source")
+    keys = [(job, key) for key in ("model", "yarn_model", "draft", "correct_for_paper")]
+    if not built_in_name(str(job.get("aim"))):
+        keys.append((job, "aim"))
+    keys.append((job.get("prepress", {}), "source"))
+    for ink in _tables_in(job.get("inks")):
+        keys += [(table, "standard") for table in (ink, *_tables_in(ink))]
     for table, key in keys:
         if isinstance(table, MutableMapping) and isinstance(table.get(key), str):
             yield table, key
+
+
+def _tables_in(table: object) -> list[Tables]:
+    values = table.values() if isinstance(table, MutableMapping) else ()
+    return [value for value in values if isinstance(value, MutableMapping)]
 
 
 def as_restored(
