@@ -143,6 +143,9 @@ def test_the_operators_tools_reach_the_station_from_a_small_screen(page, rigs, s
     expect(page.locator("#colour")).to_contain_text(f"Sheet {second.impression}")
 
     button(page, "OK sheet…").tap()
+    page.get_by_label("any sheet of this job").fill(str(first.impression))
+    button(page, "Use this number").tap()
+    button(page, f"✓ OK sheet {first.impression}").tap()
     page.get_by_role("button", name=f"Mark sheet {second.impression}").tap()
     expect(button(page, f"✓ OK sheet {second.impression}")).to_be_visible()
     button(page, "Dry-back…").tap()
