@@ -55,7 +55,7 @@ def zone_view(view: View, *, full: bool = False, fit_screen: bool = False) -> Gr
 
 def _said(ink: InkReport, view: View) -> list[str]:
     """An ink's notes, and its verdict where the bars do not tell all of it."""
-    is_told = ink.finding and (ink.cause or not ink.in_colour or ink.unit in view.locks)
+    is_told = ink.finding and (ink.cause or ink.unit in view.locks)
     return [ink.finding, *ink.notes] if is_told else ink.notes
 
 

@@ -50,7 +50,7 @@ class Target:
     de_least: float | None = None  # at any density
     best_lab: Lab | None = None  # at the job's own target
     at_window: bool = False  # the density window, not the colour, decided the target
-    aim_on_paper: Lab | None = None  # the aim, corrected for the paper that was scanned
+    papers: tuple[Lab, Lab] | None = None  # the aim's, and the one that was scanned
     ok_lab: Lab | None = None  # on the OK sheet
     passing: Passing | None = None  # where the report has a limit for this ink
     model: str | None = None
@@ -281,6 +281,9 @@ class Targets:
         left = {ink: t.de_least for ink, t in targets.items() if t.de_least is not None}
         if left and self._paper.spectra:
             paper = tuple(spectra_to_lab(self._paper.spectra)[0].tolist())
+            if self._setup.paper_lab:
+                for target in targets.values():
+                    target.papers = self._setup.paper_lab, paper
             solids = {each.unit.ink: each.lab for each in questions if each.lab}
             for ink, reason in out_of_reach(self._setup, paper, solids, left).items():
                 targets[ink].unaimed = reason

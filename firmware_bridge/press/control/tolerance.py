@@ -9,6 +9,7 @@ import numpy as np
 from chromaloop.colorimetry.cielab import lab_to_lch
 from chromaloop.colorimetry.print_quality import Tolerance, hue_difference
 from chromaloop.colorimetry.readings import Floats, Mask
+from chromaloop.colorimetry.substrate import substrate_corrected
 from chromaloop.config.aims import Lab
 from chromaloop.config.setup import UnitSetup
 from chromaloop.firmware_bridge.press.control.targets import Target
@@ -108,9 +109,9 @@ def _cause(spec: UnitSetup, target: Target, aim: Lab, tolerance: Tolerance, left
     if is_shifted:
         return "target"
     lab = np.array((None if target.ok_lab else target.best_lab) or target.lab)
-    if target.aim_on_paper and not target.ok_lab:
+    if target.papers and not target.ok_lab:
         miss = float(tolerance.difference(aim, lab))
-        on_paper = tolerance.difference(target.aim_on_paper, lab)
+        on_paper = tolerance.difference(substrate_corrected(aim, *target.papers, (0, 0, 0)), lab)
         if on_paper < min(miss - _NOTICED_DE / 2, max(tolerance.limit, miss / 2)):
             return "paper"
     wanted, found = lab_to_lch(np.array([aim, lab]))
