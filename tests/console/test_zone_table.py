@@ -45,7 +45,8 @@ def test_each_zone_has_its_true_density_and_difference(rig):
 
 def test_six_inks_and_32_zones_keep_one_line_a_zone_in_80_columns(rig):
     view = rig.view
-    wide = {"density": np.linspace(0.4, 2.4, 32).tolist(), "counted": [True] * 32}
+    density = np.linspace(0.4, 2.4, 32).tolist()
+    wide = {"density": density, "steady_density": density, "counted": [True] * 32}
     inks = [
         view.last_scan.inks[1].model_copy(
             update=wide | {"unit": unit, "ink": f"PANTONE {unit}85 C"}

@@ -73,8 +73,6 @@ def judge(
     left = math.nan
     if target.best_lab and not target.ok_lab:
         left = float(tolerance.difference(aim, target.best_lab))
-    if target.density is None:
-        return Judgement("out", None, f"Out: {gap}. Only spectra can show if keys can fix it.")
     cause = _cause(spec, target, aim, tolerance, left)
     if on_target and (zone not in out or left > tolerance.limit):
         finding = f"At its best density, but out of tolerance: {gap}. {_CHECKS[cause]}{zones}"

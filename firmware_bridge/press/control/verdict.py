@@ -25,7 +25,10 @@ def report(unit: Unit, target: Target) -> InkReport:
     if unit.odd_zones:
         unfit = f"{unit.name_keys(unit.odd_zones)}: the reading is odd. Scan another sheet."
     if target.density is None or target.hold:
-        return _report(spec, target, unit.counted, notes=notes, unfit=unfit)
+        judgement, _ = _judge_as_read(spec, target, unit.counted)
+        # Held keys fix nothing, so only a verdict with another cause stands.
+        judged = judgement._asdict() if judgement.cause else {}
+        return _report(spec, target, unit.counted, **judged, notes=notes, unfit=unfit)
     error = np.where(unit.counted, steady - target.by_zone, np.nan)
     # The operator answers for locked zones, unless nothing else is left to judge.
     ours = np.where(unit.locked, np.nan, error)
@@ -73,17 +76,21 @@ def judge_sheet(setup: PressSetup, targets: dict[int, Target]) -> list[InkReport
     inks = []
     for spec in setup.units:
         target, counted = targets[spec.index], counted_zones(spec, setup)
-        error = np.where(counted & np.isfinite(target.measured), 0.0, np.nan)
-        on_target = True  # with no target density, the colour alone decides
-        if target.density is not None:
-            error += target.measured - target.by_zone
-            on_target = _is_on_target(error, spec.tolerance_density)
-        judgement = judge(spec, target, error, on_target)
-        if target.unread or (target.density is None and target.lab is None):
-            judgement, on_target = Judgement(None, None, target.hold or ""), False
-        verdict = judgement._asdict()
-        inks.append(_report(spec, target, counted, **verdict, on_target=on_target))
+        judgement, on_target = _judge_as_read(spec, target, counted)
+        inks.append(_report(spec, target, counted, **judgement._asdict(), on_target=on_target))
     return inks
+
+
+def _judge_as_read(spec: UnitSetup, target: Target, counted: Mask) -> tuple[Judgement, bool]:
+    """Judges by this scan alone, and tells whether the ink is on target."""
+    if target.unread or (target.density is None and target.lab is None):
+        return Judgement(None, None, target.hold or ""), False
+    error = np.where(counted & np.isfinite(target.measured), 0.0, np.nan)
+    on_target = True  # with no target density, the colour alone decides
+    if target.density is not None:
+        error += target.measured - target.by_zone
+        on_target = _is_on_target(error, spec.tolerance_density)
+    return judge(spec, target, error, on_target), on_target
 
 
 def _report(spec: UnitSetup, target: Target, counted: Mask, **judged: Any) -> InkReport:

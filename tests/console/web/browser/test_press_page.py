@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from chromaloop.config.station import load_station
 from chromaloop.console.web.server import serving
 from tests.console.web.browser.controls import button
-from tests.firmware_bridge.press.rig import wait_for, with_keyword
+from tests.firmware_bridge.press.rig import light_press, wait_for, with_keyword
 
 
 def test_approving_moves_the_simulated_keys(page, rigs, serve):
@@ -173,3 +173,15 @@ def test_a_password_is_asked_for_before_anything_is_shown(page, rigs, serve):
     page.locator("#login input").fill((rig.folder / "password.txt").read_text().strip())
     page.keyboard.press("Enter")
     expect(page.locator(".ink")).to_have_count(4)
+
+
+def test_a_locked_zone_that_is_out_is_never_shown_as_a_plain_tick(page, rigs, serve):
+    rig = rigs.running(press=light_press(key_factor=[1] * 11 + [0.75]))
+    rig.command("lock", ink="K", zones=(10, 11))
+    for _ in range(5):
+        rig.pull()
+    page.goto(serve(rig))
+    expect(page.locator("#colour")).to_contain_text("Locked zones out")
+    black = page.get_by_role("region", name="Ink K")
+    expect(black).to_contain_text("Locked zones 11, 12 are out")
+    expect(black.locator(".state")).to_have_text(f"In, {black.locator('.bar.out').count()} out")

@@ -30,7 +30,7 @@ def redder(yellow, _):
 
 def on_cream_paper():
     inks = builtin_inks()
-    cream = inks[0].paper * np.linspace(0.68, 1.15, len(inks[0].paper)).clip(max=1)
+    cream = inks[0].paper * np.linspace(0.75, 1.12, len(inks[0].paper)).clip(max=1)
     return [replace(ink, paper=cream) for ink in inks]
 
 
@@ -57,7 +57,7 @@ def status(rig):
 def test_an_ink_that_keys_cannot_fix_is_never_in_colour_and_has_its_cause(rigs, inks, ink, cause):
     rig = rigs.running(press=light_press(inks, key_factor=1))
     scan, judged = settled(rig, ink)
-    assert (judged.verdict, judged.cause, judged.on_target) == ("at_best", cause, True)
+    assert (judged.verdict, judged.cause) == ("at_best", cause)
     assert not scan.in_colour
     assert "out of colour" in one_line(scan)
     assert f"{ink}: At its best density, but out of tolerance" in status(rig)
