@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from chromaloop.config.errors import InputError
+from chromaloop.config.inks import PAPER
 from chromaloop.config.job import load_job
 from chromaloop.config.loom import LoomStation, load_loom_job
+from chromaloop.config.setup import PressSetup
 from chromaloop.config.station import Station
 from chromaloop.drivers.errors import DeviceError
 from chromaloop.drivers.instruments.contract import Instrument
@@ -65,10 +67,23 @@ def check_press(station: Station, job_path: Path | None) -> list[Finding]:
     return [
         Finding("station", True, station.name),
         *([Finding("job", True, job.name)] if job else []),
+        *_aim_findings(setup),
         *bar_findings(station, setup),
         *_devices(station.data_dir, **trials),
         *notes,
     ]
+
+
+def _aim_findings(setup: PressSetup | None) -> list[Finding]:
+    """Shows what the job's files were taken to say."""
+    if not setup or not (setup.aim_patches or setup.is_paper_corrected):
+        return []
+    labs = {PAPER: setup.paper_lab} | {unit.ink: unit.aim_lab for unit in setup.units}
+    colours = ", ".join(
+        f"{name} {' '.join(f'{value:z.1f}' for value in lab)}" for name, lab in labs.items() if lab
+    )
+    corrected = ", corrected for the paper" * setup.is_paper_corrected
+    return [Finding("aim", True, f"{setup.aim_name or 'Standards'}{corrected}. Lab: {colours}.")]
 
 
 def check_loom(station: LoomStation, job_path: Path | None) -> list[Finding]:

@@ -19,6 +19,7 @@ from chromaloop.drivers.files.references import (
     read_characterisation,
     read_reference,
 )
+from chromaloop.drivers.files.scans import scan_from_table
 from chromaloop.drivers.files.table import Table
 
 _MOST_LISTED = 10
@@ -41,7 +42,7 @@ def read_aim(name_or_path: str | Path, conditions: Conditions) -> Aim:
     found = {ink: lab for ink, lab in zip(inks, solids, strict=True) if lab}
     if not (paper and found):
         lacks = "solid, with one ink at 100 %" if paper else "bare paper, with every ink at 0 %"
-        raise InputError(f"{choice}: has no patch of {lacks}. Give the whole chart.")
+        raise InputError(f"{choice}: has no measured patch of {lacks}. Give the whole chart.")
     name = f"./{choice.name}" if choice.name in AIMS else choice.name
     return Aim(paper, found, name, printing).recognised(conditions.backing)
 
@@ -93,7 +94,7 @@ def _named_ramp(table: Table, ink: str, sample: str | None, conditions: Conditio
 def read_paper(path: Path, conditions: Conditions) -> Lab:
     """The mean of a file's paper patches, or of all its rows if it is of nothing else."""
     table = _read_table(path, conditions)
-    lab, tints = lab_of(table, conditions), list(table.tints_pct().values())
+    lab, tints = lab_of(table, conditions), list(scan_from_table(table).tints_pct.values())
     if named := [row for name in _PAPER_NAMES for row in _named(_namings(table), name)]:
         lab = lab[named]
     elif tints:

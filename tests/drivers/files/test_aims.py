@@ -111,8 +111,8 @@ def test_repeats_are_averaged_on_any_scale_of_ink(file, full):
     ("text", "said"),
     [
         (chart(180), "line 4: a tone value is outside"),
-        (chart(90), "no patch of solid"),
-        (chart().replace("\n0,", "\n5,"), "no patch of bare paper"),
+        (chart(90), "no measured patch of solid"),
+        (chart().replace("\n0,", "\n5,"), "no measured patch of bare paper"),
         ("RGB_R,RGB_G,RGB_B,LAB_L,LAB_A,LAB_B\n0,0,0,5,0,0\n", "how much of each ink"),
         ("CMYK_C,D_C\n100,1.4\n", "no spectra and no Lab"),
     ],

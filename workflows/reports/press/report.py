@@ -153,7 +153,8 @@ def _facts(job: MeasuredJob, station: str | None, ok_sheet: CountedSheet | None)
     setup, light = job.setup, job.setup.conditions
     return {
         **({"Press": station} if station else {}),
-        "Aim": setup.aim_name or "the job's own",
+        "Aim": (setup.aim_name or "the job's own")
+        + ", corrected for the paper" * setup.is_paper_corrected,
         **({"Paper": setup.paper_name} if setup.paper_name else {}),
         "Conditions": f"{light.condition}, {light.illuminant}/{light.observer}°, {light.geometry}, "
         f"{light.backing} backing, Status {light.density_status} ({light.density_base}); "

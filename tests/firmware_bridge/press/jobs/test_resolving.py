@@ -13,6 +13,7 @@ from chromaloop.firmware_bridge.press.jobs.resolving import resolve_job
 from chromaloop.firmware_bridge.press.replay import replay
 from chromaloop.firmware_bridge.station.restored import named_files
 from chromaloop.simulators.press.builtin_inks import builtin_inks
+from chromaloop.workflows.check import check_press
 from tests.config.files import STATION
 from tests.firmware_bridge.press.rig import light_press
 
@@ -92,6 +93,20 @@ def test_a_backup_finds_the_files_of_aims():
 def test_a_mistake_names_its_place_in_the_job(resolved, job, said):
     with pytest.raises(InputError, match=said):
         resolved(job)
+
+
+def test_check_shows_an_aim_that_is_corrected_by_a_scan_of_the_bar(rigs, tmp_path):
+    press = light_press(builtin_inks("KC", "uncoated"))
+    job = 'correct_for_paper = "scan.txt"\n[inks.C]\nlab = [60, -25, -45]'
+    rig = rigs.idle(press, job=job, coverage=False)
+    sheet = rig.console.print_sheets(1)[-1]
+    (tmp_path / "scan.txt").write_text(rig.scanner.cgats(sheet, rig.bar))
+    station = load_station(rig.station_file)
+    _, setup = resolve_job(station, load_job(rig.job_file))
+    assert setup.paper_lab == pytest.approx(press.inks[0].lab(0)[0], abs=0.3)
+    [aim] = [found for found in check_press(station, rig.job_file) if found.part == "aim"]
+    assert aim.text.startswith("FOGRA51, corrected for the paper. Lab: paper 9")
+    assert aim.text.endswith("C 60.0 -25.0 -45.0.")
 
 
 def spot_ink_file(ink, film_um):
