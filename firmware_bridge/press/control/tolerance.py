@@ -108,9 +108,9 @@ def _cause(spec: UnitSetup, target: Target, aim: Lab, tolerance: Tolerance, left
         return "target"
     lab = np.array((None if target.ok_lab else target.best_lab) or target.lab)
     if target.papers and not target.ok_lab:
-        miss = float(tolerance.difference(aim, lab))
-        on_paper = tolerance.difference(substrate_corrected(aim, *target.papers, (0, 0, 0)), lab)
-        if on_paper < min(miss - _NOTICED_DE / 2, max(tolerance.limit, miss / 2)):
+        on_paper = substrate_corrected(aim, *target.papers, (0, 0, 0))
+        is_large = tolerance.difference(aim, on_paper) > tolerance.difference(aim, lab) / 2
+        if is_large and (on_paper - aim) @ (lab - aim) > 0:
             return "paper"
     wanted, found = lab_to_lch(np.array([aim, lab]))
     darker, duller = (wanted - found)[:2]
