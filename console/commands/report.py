@@ -19,7 +19,7 @@ def report(
     force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write a job's colour report from the journal: a page to print, and CSV, CGATS and CxF."""
+    """Write a job's colour report from the journal: a page to print, and CSV, CGATS, CxF, XJDF."""
     from chromaloop.drivers.instruments.folder import FolderOptions
     from chromaloop.workflows.machines import load_machine
     from chromaloop.workflows.reports.job import for_json

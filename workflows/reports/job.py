@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import cast
 
@@ -19,7 +19,7 @@ from chromaloop.drivers.files.write import Columns, write_csv
 from chromaloop.firmware_bridge.station.runs import Change
 from chromaloop.workflows.reports.page import Cell, Grid, Page, Section
 
-NOT_MEASURED = "not measured"
+NOT_MEASURED, NO_LIMIT = "not measured", "none"
 _MOST_CHANGES_SHOWN = 200
 
 
@@ -30,6 +30,7 @@ class JobReport:
     figures: Mapping[str, object]  # NaN where not measured
     tables: Mapping[str, Columns]
     colours: Samples
+    files: Mapping[str, bytes] = field(default_factory=dict)  # any others, by name
 
     def save(self, folder: Path, force: bool, *inputs: Path) -> list[Path]:
         """The page lists its tables' checksums, so that the next report can tell edited ones."""
@@ -37,7 +38,7 @@ class JobReport:
         page = folder / "report.html"
         tables = {folder / f"report-{name}.csv": columns for name, columns in self.tables.items()}
         colours = [folder / f"report-colours.{suffix}" for suffix in ("csv", "txt", "cxf")]
-        data = [*tables, *colours]
+        data = [*tables, *colours, *(folder / name for name in self.files)]
         unedited = Kind(
             is_kept=lambda old, new: same_content(old, new) or _checksum(old) in page.read_bytes()
         )
@@ -47,6 +48,8 @@ class JobReport:
                 write_csv(drafts[path], columns)
             for path in colours:
                 saver_for(path)(drafts[path], self.colours)
+            for name, content in self.files.items():
+                save_bytes(drafts[folder / name], content)
             checksums = b"".join(_checksum(drafts[path]) for path in data)
             save_bytes(drafts[page], self.page.html() + checksums)
         return list(drafts)

@@ -102,6 +102,10 @@ def test_an_uneven_ink_is_named_when_it_is_signed_and_is_outside_by_its_worst_zo
     assert ends == pytest.approx((min(density), max(density)), abs=0.002)
     assert "OUTSIDE in zone 12" in page
     assert "Its paper against" in page
+    assert (figures["pass"], figures["reason"][:32]) == (False, "Outside the limit of the aim: C.")
+    assert page.index("FAIL") < page.index("<h2>")
+    assert max(inks["C"]["zone_differences"]) == inks["C"]["worst_de76"]
+    assert inks["C"]["zone_densities"] == pytest.approx(density, abs=0.002)
 
 
 @pytest.mark.parametrize(("aim", "within"), [("FOGRA51", True), ("CRPC5", False)])
@@ -124,9 +128,14 @@ def test_a_sheet_far_from_the_ok_sheet_is_outside(rigs):
     rig.press.ducts.setpoints_pct[rig.names.index("Y")] *= 0.6
     rig.press.settle()
     rig.pull()
-    variation = {each["ink"]: each for each in report(rig.station_file)[0]["variation"]}
+    figures = report(rig.station_file)[0]
+    variation = {each["ink"]: each for each in figures["variation"]}
     assert (variation["Y"]["share_within_pct"], variation["Y"]["within"]) == (50, False)
     assert variation["C"]["within"]
+    assert figures["pass"] is False
+    assert figures["reason"].startswith("Too often far from the OK sheet: Y.")
+    points = [100 - 50 * each["worst_de76"] / 5 for each in figures["deviation"]]
+    assert figures["score"] == pytest.approx(np.mean([*points, 100, 100, 100, 50]), abs=0.05)
 
 
 def test_a_job_is_found_over_its_restarts_and_missing_patches_are_not_zero(rigs):
@@ -171,6 +180,7 @@ def test_a_spot_tint_on_a_bar_read_backwards(rigs):
     assert (spot["ink"], spot["tone_pct"]) == ("Orange", 50)
     assert 45 < spot["measured"]["reference"] < 70
     assert figures["deviation"][1]["within"] is None
+    assert "No colour aim: Orange." in figures["reason"]
 
 
 def test_a_looms_rolls(tmp_path):

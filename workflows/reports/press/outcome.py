@@ -13,9 +13,8 @@ PASS_RULE = (
     "each ink's limit of that sheet. No other figure counts."
 )
 SCORE_RULE = (
-    "The score is the mean of those checks. An ink against its aim scores 100 - 50 x ΔE / limit "
-    "in its worst zone, and at least 0. An ink against the OK sheet scores the percentage of "
-    "scans that are inside."
+    "The score is the mean of those checks. An ink against its aim scores 100 - 50 (worst ΔE / "
+    "limit), and at least 0. An ink against the OK sheet scores the percentage of scans inside."
 )
 
 
@@ -45,7 +44,7 @@ def outcome(deviations: Sequence[Deviation], variations: Sequence[Variation] = (
         "No colour aim": [each.ink for each in deviations if not isfinite(each.aim_lab[0])],
     }
     reason = " ".join(f"{what}: {', '.join(inks)}." for what, inks in named.items() if inks)
-    return Outcome(passed, score, reason)
+    return Outcome(passed, round(score, 1), reason)
 
 
 def _points(ink: Deviation) -> float:
