@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement
 
@@ -38,7 +39,7 @@ class QualityResult:
     customer: str | None
     side: str
     sheet: int | None
-    measured_at: str | None  # ISO 8601
+    measured_at: str
     conditions: Conditions
     passed: bool | None
     figures: Figures
@@ -87,10 +88,18 @@ def _summary(result: QualityResult) -> dict[str, str]:
         "MeasurementUsage": "Standard",
         "QualityControlMethods": " ".join(used),
         "Sample": None if result.sheet is None else f"{result.sheet} {result.sheet}",
-        "Start": result.measured_at,
-        "End": result.measured_at,
+        "Start": _moment(result.measured_at),
+        "End": _moment(result.measured_at),
     }
     return {name: text for name, text in stated.items() if text} | _own(result.figures)
+
+
+def _moment(text: str) -> str | None:
+    """XJDF takes only a date with its time, and a measurement file may state less."""
+    try:
+        return datetime.fromisoformat(text).isoformat() if ":" in text else None
+    except ValueError:
+        return None
 
 
 def _conditions(light: Conditions) -> dict[str, str]:

@@ -128,7 +128,12 @@ def test_the_xjdf_passes_the_schema(history, reference_data):
     schema = etree.XMLSchema(etree.parse(reference_data / "exchange" / "cip4" / "xjdf.xsd"))
     names = {"job_name": "藍 \x01<1>", "job_id": None, "customer": "\x00"}
     odd = replace(history, setup=history.setup.model_copy(update=names))
-    for job in (history, odd):
+    dated = [
+        replace(history, sheets=[sheet._replace(at=at) for sheet in history.sheets])
+        for at in ("", "2027-01-04", "2027-01-04 10:30", "noon: Monday")
+    ]
+    assert xjdf(press_report(dated[2]))[1].get("Start") == "2027-01-04T10:30:00"
+    for job in (history, odd, *dated):
         root, result = xjdf(press_report(job))
         schema.assertValid(root)
     result.set("Passed", "yes")

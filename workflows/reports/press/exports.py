@@ -88,7 +88,7 @@ def quality_xjdf(job: MeasuredJob, deviations: Sequence[Deviation], result: Outc
             customer=setup.customer,
             side=setup.units[0].side,
             sheet=sheet.impression if sheet.is_sheet_known else None,
-            measured_at=sheet.at or None,
+            measured_at=sheet.at,
             conditions=setup.conditions,
             passed=result.passed,
             figures={"Score": result.score, "Reason": result.reason},
