@@ -80,7 +80,8 @@ def judge(
     if left > tolerance.limit:
         finding = f"Out: {gap}. Keys can bring it only to {left:.1f}. {_CHECKS[cause]}{zones}"
         return Judgement("out", cause, finding)
-    return Judgement("out", None, f"Out: {gap}. Keys can fix it.{zones}")
+    once = " once they are released" * (zone in locked)
+    return Judgement("out", None, f"Out: {gap}. Keys can fix it{once}.{zones}")
 
 
 def _zones_out(zones: list[int], error: Floats, noun: str) -> str:

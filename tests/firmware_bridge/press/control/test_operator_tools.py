@@ -163,7 +163,7 @@ def test_the_report_counts_across_restarts_and_keeps_to_its_own_job(rigs):
     with rig.running():
         cyan = next(ink for ink in settle(rig).inks if ink.ink == "C")
         assert (cyan.on_target, cyan.verdict) == (True, "out")
-        assert "Keys can fix it. Locked zones 1, 2, 3" in cyan.finding
+        assert "Keys can fix it once they are released. Locked zones 1, 2, 3" in cyan.finding
         assert read_job_history(rig.folder / "data").sheets_to_colour is None
         rig.command("release")
         first = next(scan for scan in iter(rig.pull, None) if scan.in_colour)
