@@ -15,6 +15,7 @@ from chromaloop.firmware_bridge.press.control.moves import Steps
 from chromaloop.firmware_bridge.press.jobs.last_job import last_job
 from chromaloop.firmware_bridge.press.jobs.last_stop import standing_latches, unfinished_move
 from chromaloop.firmware_bridge.press.jobs.past_runs import first_new_sheet, job_name, past_runs
+from chromaloop.firmware_bridge.press.jobs.reprint import keep_signed_colours
 from chromaloop.firmware_bridge.press.jobs.start import JobStarter
 from chromaloop.firmware_bridge.press.link import PressLink
 from chromaloop.firmware_bridge.press.loop import PressLoop
@@ -95,6 +96,7 @@ def open_station(
             None if trial else station.journal.keep_days,
             Starts(Started, job_name),
             note,
+            partial(keep_signed_colours, journal),
         ):
             yield loop
 

@@ -136,6 +136,23 @@ class Journal:
         query = f"SELECT DISTINCT {_JOB_NAME} FROM entries WHERE kind = 'started'"
         return [name for (name,) in self._connection.execute(query) if isinstance(name, str)]
 
+    def keep_signed(self, job: str, body: str) -> None:
+        """Keeps a job's signed colours apart from the entries, where no removal reaches them."""
+        table = "signed_jobs (name TEXT PRIMARY KEY, body TEXT NOT NULL)"
+        try:
+            with self._writing, self._connection as connection:
+                connection.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+                connection.execute("INSERT OR REPLACE INTO signed_jobs VALUES (?, ?)", (job, body))
+        except sqlite3.Error as error:
+            raise JournalError(str(error)) from error
+
+    def kept_signed(self, job: str) -> str | None:
+        execute = self._connection.execute
+        if not execute("SELECT 1 FROM sqlite_master WHERE name = 'signed_jobs'").fetchall():
+            return None
+        rows = execute("SELECT body FROM signed_jobs WHERE name = ?", (job,)).fetchall()
+        return rows[0][0] if rows else None
+
     def candidates(
         self,
         *records: type[BaseModel],

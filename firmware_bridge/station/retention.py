@@ -25,9 +25,16 @@ class Starts(NamedTuple, Generic[Start]):
 
 @contextmanager
 def pruning(
-    writer: Journal, keep_days: int | None, starts: Starts[Start], warn: Callable[[str], None]
+    writer: Journal,
+    keep_days: int | None,
+    starts: Starts[Start],
+    warn: Callable[[str], None],
+    before_removal: Callable[[Journal, int], None] | None = None,
 ) -> Iterator[None]:
-    """Removes old entries now and hourly, on its own thread. Without `keep_days`, all are kept."""
+    """Removes old entries now and hourly, on its own thread. Without `keep_days`, all are kept.
+
+    `before_removal` gets a reader and the number of the first entry that will stay.
+    """
     if keep_days is None:
         yield
         return
@@ -36,6 +43,8 @@ def pruning(
     def prune() -> None:
         with open_journal(writer.data_dir) as reader:
             end = first_kept(reader, starts, datetime.now(UTC) - timedelta(days=keep_days))
+            if before_removal:
+                before_removal(reader, end)
         if damage := reader.damage():
             warn(damage)
         while writer.remove_oldest(_SLICE_ENTRIES, before=end):

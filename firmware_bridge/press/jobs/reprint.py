@@ -1,5 +1,7 @@
 """Aims a reprint at the colour of an earlier job's OK sheet."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from chromaloop.config.aims import Lab
@@ -12,6 +14,7 @@ from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.config.station import Station
 from chromaloop.config.windows import ANY_INK, Window
 from chromaloop.firmware_bridge.press.jobs.past_runs import LastRun, runs_of_job, scanned_sheet
+from chromaloop.firmware_bridge.press.records import Started
 from chromaloop.firmware_bridge.station.journal import FILE_NAME, Journal, open_journal
 from chromaloop.firmware_bridge.station.runs import naming_damage
 
@@ -80,8 +83,21 @@ def _signed_colours(
 ) -> tuple[PressSetup, dict[str, UnitSetup]]:
     """The earlier job's setup, and its units by ink, each aimed at its colour on the OK sheet."""
     if run := next(runs_of_job(journal, name), None):
-        return run.start.setup, _signed_units(journal, job, run)
-    # A reprint that has begun outlives the removal of old runs.
+        setup = run.start.setup
+        if not run.adjustments.ok_sheet:
+            first = setup.reprint_of and f" It was itself a reprint of {shown(setup.reprint_of)}."
+            remedy = "Go back to it and mark one, or remove this."
+            raise _error(job, f"{shown(name)} has no OK sheet.{first or ''} {remedy}")
+        if not (units := _signed_units(journal, run)):
+            raise _error(
+                job, f"the OK sheet of {shown(name)} has densities but no colours. Remove this."
+            )
+        return setup, units
+    if kept := journal.kept_signed(name):
+        with suppress(ValueError):  # if it is damaged, the journal no longer holds the job
+            setup = PressSetup.model_validate_json(kept)
+            return setup, {unit.ink: unit for unit in setup.units}
+    # A reprint that has begun has its aims, whatever became of the earlier job.
     if (run := next(runs_of_job(journal, job.name), None)) and run.start.setup.reprint_of == name:
         return run.start.setup, {u.ink: u for u in run.start.setup.units if u.is_signed}
     raise _error(
@@ -91,13 +107,21 @@ def _signed_colours(
     )
 
 
-def _signed_units(journal: Journal, job: Job, run: LastRun) -> dict[str, UnitSetup]:
-    setup, name = run.start.setup, shown(run.start.setup.job_name)
+def keep_signed_colours(writer: Journal, reader: Journal, end: int) -> None:
+    """Keeps what a reprint needs of each job that has a run before entry `end`."""
+    starts = reader.records(Started, before=end)
+    for name in {start.record.setup.job_name for start in starts}:
+        run = next(runs_of_job(reader, name), None)
+        if run and (units := _signed_units(reader, run)):
+            signed = run.start.setup.model_copy(update={"units": tuple(units.values())})
+            writer.keep_signed(name, signed.model_dump_json())
+
+
+def _signed_units(journal: Journal, run: LastRun) -> dict[str, UnitSetup]:
+    """Empty if the run has no OK sheet with colours."""
+    setup = run.start.setup
     if not (ok_sheet := run.adjustments.ok_sheet):
-        first = f" It was itself a reprint of {shown(setup.reprint_of)}." * bool(setup.reprint_of)
-        raise _error(
-            job, f"{name} has no OK sheet.{first} Go back to it and mark one, or remove this."
-        )
+        return {}
     labs: dict[int, Lab] = ok_sheet.lab
     if not labs and (found := scanned_sheet(journal, setup.job_name, ok_sheet.number)):
         setup, labs = found[0], {ink.unit: ink.lab for ink in found[1].inks if ink.lab}  # format 1
@@ -112,8 +136,6 @@ def _signed_units(journal: Journal, job: Job, run: LastRun) -> dict[str, UnitSet
             window = round(low, 2), round(max(high, density + _ROOM_DENSITY), 2)
             aimed = {"aim_lab": labs[unit.index], "density_window": window}
             units[unit.ink] = unit.model_copy(update=aimed)
-    if not units:
-        raise _error(job, f"the OK sheet of {name} has densities but no colours. Remove this.")
     return units
 
 

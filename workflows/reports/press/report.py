@@ -135,11 +135,15 @@ def _changes(history: JobHistory) -> Section:
 def _facts(job: MeasuredJob, station: str | None, ok_sheet: CountedSheet | None) -> dict[str, str]:
     setup, light = job.setup, job.setup.conditions
     signed = ", ".join(unit.ink for unit in setup.units if unit.is_signed)
+    aim = (
+        setup.aim_name or "the job's own"
+    ) + ", corrected for the paper" * setup.is_paper_corrected
+    if signed:
+        others = f" Any other aim is {aim}." if setup.aim_name else ""
+        aim = f"A reprint: {signed} aim at the signed OK sheet of {setup.reprint_of}.{others}"
     return {
         **({"Press": station} if station else {}),
-        "Aim": (setup.aim_name or "the job's own")
-        + ", corrected for the paper" * setup.is_paper_corrected,
-        **({"Reprint": f"{signed} against the OK sheet of {setup.reprint_of}"} if signed else {}),
+        "Aim": aim,
         **({"Paper": setup.paper_name} if setup.paper_name else {}),
         "Conditions": f"{light.condition}, {light.illuminant}/{light.observer}°, {light.geometry}, "
         f"{light.backing} backing, Status {light.density_status} ({light.density_base}); "

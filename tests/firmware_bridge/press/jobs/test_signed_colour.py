@@ -17,8 +17,9 @@ from chromaloop.firmware_bridge.station.journal import FILE_NAME, open_journal
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.workflows.check import check_press
 from chromaloop.workflows.preset_files import write_preset
+from chromaloop.workflows.reports.press.report import press_report
 from tests.firmware_bridge.press.manual_rig import ManualRig
-from tests.firmware_bridge.press.rig import Rigs, best_films_um, light_press, odd_press
+from tests.firmware_bridge.press.rig import Rigs, best_films_um, light_press, odd_press, wait_for
 
 REPRINT = 'name = "Again"\nreprint_of = "Job"\n'
 
@@ -196,6 +197,29 @@ def test_a_reprint_finds_a_format_1_colour_and_outlives_the_earlier_job(rig):
     alter_journal(rig, f"DELETE FROM entries WHERE id < ({newest})")
     with rig.running(job=False):
         assert [unit.aim_lab for unit in rig.loop.setup.units] == labs
+
+
+def test_the_signed_colour_outlives_keep_days(rig):
+    with rig.running():
+        labs = [ink.lab for ink in rig.pull().inks]
+        rig.command("ok_sheet")
+    rig.station_file.write_text(f"{rig.station_file.read_text()}\n[journal]\nkeep_days = 30\n")
+
+    def is_removed():
+        with open_journal(rig.folder / "data") as journal:
+            return "Job" not in journal.job_names()
+
+    for name in "AB":
+        alter_journal(rig, "UPDATE entries SET at = '2001' || substr(at, 5)")
+        rig.job_file.write_text(f'name = "{name}"\naim = "FOGRA51"')
+        with rig.running():
+            wait_for(lambda name=name: name == "A" or is_removed())
+    rig.job_file.write_text(REPRINT)
+    with rig.running():
+        assert [unit.aim_lab for unit in rig.loop.setup.units] == labs
+        rig.pull()
+    page = press_report(read_job_history(rig.folder / "data", "Again")).page
+    assert page.facts["Aim"] == "A reprint: K, C aim at the signed OK sheet of Job."
 
 
 def test_finding_a_job_reads_no_other_jobs_runs(rig):
