@@ -35,9 +35,7 @@ SOLID_TOLERANCES = {
     "Y": SolidTolerance(5, 3.5, 5, 3.5, 3),
     "K": SolidTolerance(5, 5, 4, 4, None),
 }
-# What the report judges a solid by against its aim, and so what the ink loop stays inside.
 PAPER_LIMITS_LAB = (3.0, 2.0, 4.0)
-AIM_LIMITS_DE76 = {ink: limits.deviation_de76 for ink, limits in SOLID_TOLERANCES.items()}
 MID_TONE_SPREAD_LIMIT_PCT = 5.0
 SPOT_LIMIT_DE00 = 2.5  # our own choice
 

@@ -8,7 +8,7 @@ import pytest
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.density import spectra_to_density
 from chromaloop.colorimetry.difference import ciede2000, de76
-from chromaloop.colorimetry.print_quality import AIM_LIMITS_DE76
+from chromaloop.colorimetry.print_quality import SOLID_TOLERANCES
 from chromaloop.colorimetry.readings import Readings, Spectra
 from chromaloop.config.aims import AIMS
 from chromaloop.config.windows import default_window
@@ -51,7 +51,9 @@ def by_law(ink, film_um, aim=None, window=None, conditions=None):
 
     found = ask([aim], [window])
     colours = InkColours(ask, aim, window, 0.05)
-    return found, colours.passing(found.density[0], found.lab[0], AIM_LIMITS_DE76[ink.name])
+    return found, colours.passing(
+        found.density[0], found.lab[0], SOLID_TOLERANCES[ink.name].deviation_de76
+    )
 
 
 def miss_de76(ink, density, aim=None):
