@@ -225,6 +225,7 @@ def grade(
     *,
     aim: FileName | None = None,
     job: FileName | None = None,
+    station: FileName | None = None,
     status: DensityStatus | None = None,
     density_base: DensityBase | None = None,
     backing: Backing | None = None,
@@ -248,6 +249,7 @@ def grade(
         None if job is None else Path(job),
         options_of(ReadOptions, reading),
         measured,
+        None if station is None else Path(station),
     )
     if out is not None:
         grades.save(Path(out), force, *places)
@@ -271,7 +273,7 @@ def grade_cloth(
     job_file, chosen = None if job is None else Path(job), options_of(ClothOptions, options)
     grading = grade_cloth_files(_paths(files), Path(standard), job_file, chosen)
     if out is not None:
-        cloth_report(grading).save(Path(out), force, *grading.inputs)
+        cloth_report(grading).save(Path(out), force, *_paths(files), *grading.inputs)
     return grading
 
 

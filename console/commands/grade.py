@@ -41,6 +41,10 @@ def grade(
         ),
     ] = None,
     job: JobFile = None,
+    station: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A press's station file, for its zones and colour bar."),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also write the report in this folder.")
     ] = None,
@@ -52,12 +56,12 @@ def grade(
     as_json: JsonFlag = False,
 ) -> None:
     """Judge measured sheets or cloth with no station. Exit 1 means a fail."""
-    if is_cloth(cloth, aim=aim, **measured):
+    if is_cloth(cloth, aim=aim, station=station, **measured):
         raise typer.Exit(0 if grade_cloth(files, job, out, cloth, reading, force, as_json) else 1)
 
     from chromaloop.workflows.grading.sheets import grade_sheets
 
-    grades = grade_sheets(files, aim, job, ReadOptions(**reading), measured)
+    grades = grade_sheets(files, aim, job, ReadOptions(**reading), measured, station)
     written = list(map(str, grades.save(out, force, *files))) if out else []
     fields = grades.fields | {"files": written} if as_json else {}
     show_result("\n".join([grades.text, *written]), fields, as_json)

@@ -59,7 +59,7 @@ def grade_cloth(
     if out is not None:
         from chromaloop.workflows.reports.loom_job import cloth_report
 
-        written = list(map(str, cloth_report(grading).save(out, force, *grading.inputs)))
+        written = list(map(str, cloth_report(grading).save(out, force, *files, *grading.inputs)))
     if as_json:
         show_result("", grading.fields() | {"files": written}, as_json)
     else:

@@ -8,6 +8,7 @@ from chromaloop.colorimetry.cielab import lab_to_xyz
 from chromaloop.colorimetry.readings import Floats, Mask
 from chromaloop.config.errors import InputError
 from chromaloop.config.inks import find_ink
+from chromaloop.config.messages import phrase
 from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.instruments.contract import Scan
 from chromaloop.firmware_bridge.press.control.targets import Targets
@@ -65,16 +66,22 @@ def _read(scanned: Scanned, setup: PressSetup) -> ScannedSheet:
         return read_sheet(scanned, setup, believe_inks=True)
 
 
-def _completed(scan: Scan) -> Scan:
-    """Gives a chart one zone, and a file of Lab alone something in place of its densities."""
+def in_zones(scan: Scan) -> Scan:
+    """Gives a chart one zone. With no station's bar, the file must name its own patches."""
     if not scan.tints_pct:
         raise InputError(
             f"{scan.source}: it does not say which ink each patch is. Export the CMYK values too, "
-            "or add a column INK with names such as Cyan and Paper."
+            "or add a column INK with names such as Cyan and Paper. If a [bar] describes it, "
+            + phrase("give {station:station.toml}.")
         )
-    readings = scan.readings
     if scan.zones is None or np.isnan(scan.zones).all():
-        scan = replace(scan, zones=np.ones(len(readings)))
+        scan = replace(scan, zones=np.ones(len(scan.readings)))
+    return scan
+
+
+def _completed(scan: Scan) -> Scan:
+    """Gives a file of Lab alone something in place of its densities."""
+    readings = scan.readings
     if readings.spectra is None and readings.density is None and readings.lab is not None:
         scan = replace(scan, readings=replace(readings, density=_darkness(readings.lab)))
     return scan

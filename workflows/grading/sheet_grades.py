@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from chromaloop.config.errors import InputError
-from chromaloop.config.messages import phrase
 from chromaloop.drivers.files.write import Columns
 from chromaloop.firmware_bridge.press.measured_job import MeasuredJob
 from chromaloop.workflows.reports.job import JobReport, figure, figure_beside, for_json
@@ -71,6 +69,11 @@ class SheetGrades:
         return [sheet for sheet in self.sheets if not sheet.passed]
 
     @property
+    def worst(self) -> GradedSheet:
+        """The sheet with the lowest score, among those that fail if any does."""
+        return min(self._failed or self.sheets, key=lambda sheet: sheet.outcome.score or 0)
+
+    @property
     def reason(self) -> str:
         count, failed = len(self.sheets), len(self._failed)
         if count == 1:
@@ -87,15 +90,22 @@ class SheetGrades:
 
     @property
     def fields(self) -> dict[str, object]:
-        """The figures of inks and paper are the last sheet's, as in a station's report."""
+        """The figures of inks and paper are the worst sheet's."""
         setup, sheets = self.job.setup, [sheet.fields for sheet in self.sheets]
         whole = {"pass": self.passed, "score": self.score, "reason": self.reason}
-        return sheets[-1] | whole | {"job": setup.job_name, "aim": setup.aim_name, "sheets": sheets}
+        return (
+            self.worst.fields
+            | whole
+            | {"job": setup.job_name, "aim": setup.aim_name, "sheets": sheets}
+        )
 
     @property
     def text(self) -> str:
-        last, failed = self.sheets[-1], self._failed
-        against = self.job.setup.aim_name or self.job.setup.job_name
+        worst, failed = self.worst, self._failed
+        setup = self.job.setup
+        against = setup.aim_name or setup.job_name
+        if setup.reprint_of:
+            against = f"the OK sheet of {setup.reprint_of}"
         lines = [f"{_WORDS[self.passed]} against {against}. {self.reason}", ""]
         if len(self.sheets) > 1:
             lines += [
@@ -103,18 +113,14 @@ class SheetGrades:
             ]
             if (more := len(failed) - _MOST_LISTED_SHEETS) > 0:
                 lines.append(f"... and {more:,} more.")
-            word = "passes" if last.passed else "fails"
-            lines += [*[""] * bool(failed), f"The last sheet, {last.file}, {word}:"]
-        return "\n".join([*lines, *last.lines()])
+            word = "passes" if worst.passed else "fails"
+            lines += [*[""] * bool(failed), f"The worst sheet, {worst.file}, {word}:"]
+        return "\n".join([*lines, *worst.lines()])
 
     def save(self, folder: Path, force: bool, *inputs: Path) -> list[Path]:
         """Writes the report. `inputs` are the files and folders that were named."""
-        if folder.resolve() in map(Path.resolve, inputs):
-            raise InputError(
-                f"{folder}: the report's files would be taken for sheets next time. "
-                + phrase("Name another folder with {out}.")
-            )
-        return self._report().save(folder, force, *(Path(sheet.file) for sheet in self.sheets))
+        files = (Path(sheet.file) for sheet in self.sheets)
+        return self._report().save(folder, force, *inputs, *files)
 
     def _report(self) -> JobReport:
         """A station's report, but that every sheet has to pass."""

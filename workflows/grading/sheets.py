@@ -11,10 +11,12 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.job import Job, load_job
 from chromaloop.config.loading import validated
 from chromaloop.config.messages import phrase
+from chromaloop.config.station import load_station
 from chromaloop.drivers.files.options import ReadOptions
 from chromaloop.firmware_bridge.press.control.targets import Targets
+from chromaloop.firmware_bridge.press.jobs.resolving import resolve_job
 from chromaloop.inference.ink.runtime import InkLaw, InkModel
-from chromaloop.workflows.grading.one_sheet import measured_sheet
+from chromaloop.workflows.grading.one_sheet import in_zones, measured_sheet
 from chromaloop.workflows.grading.sheet_files import conditions_of, read_scan, sheet_files
 from chromaloop.workflows.grading.sheet_grades import GradedSheet, SheetGrades
 from chromaloop.workflows.grading.sheet_setup import last_zone, setup_for
@@ -31,23 +33,31 @@ def grade_sheets(
     job_file: Path | None,
     options: ReadOptions,
     measured: Mapping[str, Any],
+    station_file: Path | None = None,
 ) -> SheetGrades:
     """Each sheet is judged on its own. `measured` has the conditions that a person has given."""
     if (aim is None) == (job_file is None):
         raise InputError(phrase("Say what to judge by: either {aim:FOGRA51} or {job:job.toml}."))
     job = load_job(job_file) if job_file else _job_of(str(aim))
     scans = [read_scan(path, options) for path in sheet_files(places)]
-    conditions = conditions_of(scans, options, measured)
     by_width = {last_zone(scan): Path(scan.source) for scan in scans}
-    setups = {zones: setup_for(file, zones, job, conditions) for zones, file in by_width.items()}
+    if station_file:
+        if any(measured.values()):
+            raise InputError(f"{station_file}: it states how sheets are measured. Give no others.")
+        _, whole = resolve_job(load_station(station_file), job)
+        conditions, setups = whole.conditions, dict.fromkeys(by_width, whole)
+    else:
+        conditions = conditions_of(scans, options, measured)
+        setups = {last: setup_for(file, last, job, conditions) for last, file in by_width.items()}
     law = InkLaw(optimise=len(scans) > _FEW_SHEETS)
     model = InkModel.load(job.model, conditions) if job.model else None
     sampled = set(np.linspace(0, len(scans) - 1, _SAMPLE_SHEETS).round().tolist())
     graded, sheets, sample = [], [], []
     for at, scan in enumerate(scans):
         setup = setups[last_zone(scan)]
-        alone, notes = measured_sheet(scan, at + 1, setup, Targets(setup, law, model))
-        if job.reprint_of:
+        placed = scan if station_file else in_zones(scan)
+        alone, notes = measured_sheet(placed, at + 1, setup, Targets(setup, law, model))
+        if job.reprint_of and not station_file:
             notes.append(f"Only a station has the OK sheet of {job.reprint_of}; the aim stands in.")
         figures = PressFigures(alone)
         deviation = list(figures.deviations())

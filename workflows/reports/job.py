@@ -5,19 +5,23 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from chromaloop.colorimetry.conditions import Conditions, Declared
 from chromaloop.colorimetry.readings import Readings
 from chromaloop.colorimetry.screen import lab_to_rgb, rgb_to_hex
+from chromaloop.config.errors import InputError
+from chromaloop.config.messages import phrase
 from chromaloop.config.saving import REPORT, Kind, make_folder, same_content, save_bytes, saving
-from chromaloop.drivers.files.conversion import Samples, saver_for
 from chromaloop.drivers.files.table import Table
 from chromaloop.drivers.files.write import Columns, write_csv
 from chromaloop.firmware_bridge.station.runs import Change
 from chromaloop.workflows.reports.page import Cell, Grid, Page, Section
+
+if TYPE_CHECKING:  # the writers are slow to import, and `grade` often writes nothing
+    from chromaloop.drivers.files.conversion import Samples
 
 NOT_MEASURED, NO_LIMIT = "not measured", "none"
 _MOST_CHANGES_SHOWN = 200
@@ -29,11 +33,18 @@ class JobReport:
     summary: str
     figures: Mapping[str, object]  # NaN where not measured
     tables: Mapping[str, Columns]
-    colours: Samples
+    colours: "Samples"
     files: Mapping[str, bytes] = field(default_factory=dict)  # any others, by name
 
     def save(self, folder: Path, force: bool, *inputs: Path) -> list[Path]:
         """The page lists its tables' checksums, so that the next report can tell edited ones."""
+        from chromaloop.drivers.files.conversion import saver_for
+
+        if folder.resolve() in map(Path.resolve, inputs):
+            raise InputError(
+                f"{folder}: the report's files would be taken for measurements next time. "
+                + phrase("Name another folder with {out}.")
+            )
         make_folder(folder)
         page = folder / "report.html"
         tables = {folder / f"report-{name}.csv": columns for name, columns in self.tables.items()}
@@ -65,8 +76,10 @@ def declared(conditions: Conditions, **own: str) -> Declared:
     return cast(Declared, {key: value for key, value in stated.items() if value != "45:0"})
 
 
-def samples(labels: Mapping[str, Sequence[str]], readings: Readings) -> Samples:
+def samples(labels: Mapping[str, Sequence[str]], readings: Readings) -> "Samples":
     """Marked as a reference, so that a station which is given the file does not act on it."""
+    from chromaloop.drivers.files.conversion import Samples
+
     rows = range(len(readings))
     table = Table("report", {"SCAN_TYPE": ["reference"]}, list(labels), list(labels.values()), rows)
     return Samples(table, readings, [])

@@ -45,11 +45,18 @@ def worst_zone(
 
 
 def judge(
-    spec: UnitSetup, target: Target, error: Floats, on_target: bool, locked: Collection[int] = ()
+    spec: UnitSetup,
+    target: Target,
+    error: Floats,
+    on_target: bool,
+    locked: Collection[int] = (),
+    *,
+    is_steered: bool = True,
 ) -> Judgement:
     """An ink is in colour when it is on its target density and within its tolerance in dE.
 
     `error` is each zone's density less its target, and NaN where the zone does not count.
+    Where no station steers, as in `grade`, the tolerance in dE is enough.
     """
     zone, aim, tolerance, what = None, spec.aim_lab, spec.deviation_tolerance, "its aim"
     if target.ok_lab and target.lab:
@@ -60,6 +67,9 @@ def judge(
     out = np.flatnonzero(np.abs(error) > spec.tolerance_density).tolist()
     zones = _zones_out([each for each in out if each in locked], error, "Locked zone")
     zones += _zones_out([each for each in out if each not in locked], error, "Zone")
+    if not is_steered and miss <= tolerance.limit:
+        advice = f" Its density is up to {_furthest(out, error)}." if out else ""
+        return Judgement("in_colour", None, f"In colour.{advice}")
     if aim is None or not miss > tolerance.limit:
         if on_target:
             return Judgement("in_colour", None, f"In colour.{zones}")
@@ -84,15 +94,19 @@ def judge(
     return Judgement("out", None, f"Out: {gap}. Keys can fix it{once}.{zones}")
 
 
+def _furthest(zones: list[int], error: Floats) -> str:
+    worst = max(error[zones], key=abs)
+    return f"{abs(worst):.2f} D {'dark' if worst > 0 else 'light'}"
+
+
 def _zones_out(zones: list[int], error: Floats, noun: str) -> str:
     if not zones:
         return ""
-    worst = max(zones, key=lambda zone: abs(error[zone]))
-    by = f"{abs(error[worst]):.2f} D {'dark' if error[worst] > 0 else 'light'}"
+    by = _furthest(zones, error)
     if len(error) == 1:  # a chart, which has no zones
         return f" It is {by}."
     if len(zones) == 1:
-        return f" {noun} {worst + 1} is {by}."
+        return f" {noun} {zones[0] + 1} is {by}."
     if len(zones) > _MOST_NAMED_ZONES:
         return f" {len(zones)} {noun.lower()}s are out, up to {by}."
     return f" {noun}s {', '.join(str(zone + 1) for zone in zones)} are out, up to {by}."

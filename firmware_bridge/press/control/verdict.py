@@ -76,12 +76,14 @@ def judge_sheet(setup: PressSetup, targets: dict[int, Target]) -> list[InkReport
     inks = []
     for spec in setup.units:
         target, counted = targets[spec.index], counted_zones(spec, setup)
-        judgement, on_target = _judge_as_read(spec, target, counted)
+        judgement, on_target = _judge_as_read(spec, target, counted, is_steered=False)
         inks.append(_report(spec, target, counted, **judgement._asdict(), on_target=on_target))
     return inks
 
 
-def _judge_as_read(spec: UnitSetup, target: Target, counted: Mask) -> tuple[Judgement, bool]:
+def _judge_as_read(
+    spec: UnitSetup, target: Target, counted: Mask, *, is_steered: bool = True
+) -> tuple[Judgement, bool]:
     """Judges by this scan alone, and tells whether the ink is on target."""
     if target.unread or (target.density is None and target.lab is None):
         return Judgement(None, None, target.hold or ""), False
@@ -90,7 +92,7 @@ def _judge_as_read(spec: UnitSetup, target: Target, counted: Mask) -> tuple[Judg
     if target.density is not None:
         error += target.measured - target.by_zone
         on_target = _is_on_target(error, spec.tolerance_density)
-    return judge(spec, target, error, on_target), on_target
+    return judge(spec, target, error, on_target, is_steered=is_steered), on_target
 
 
 def _report(spec: UnitSetup, target: Target, counted: Mask, **judged: Any) -> InkReport:

@@ -52,6 +52,26 @@ def test_a_light_black_fails_and_gets_the_density_that_would_mend_it():
     assert black["de2000_left"] < 1 < 4 < black["de2000"]
 
 
+def test_an_ink_within_its_limit_is_in_colour_even_off_its_best_density():
+    cyan = by_ink(run("grade", simulated(), "--aim", "FOGRA51"))["C"]
+    assert (cyan["within"], cyan["verdict"]) == (True, "in_colour")
+    assert cyan["finding"] == "In colour. Its density is up to 0.10 D dark."
+
+
+def test_a_station_file_places_patches_that_only_its_bar_describes():
+    patches = [AIM.solids[ink] for ink in "KCMY"] + [AIM.paper]
+    rows = [",".join(map(str, lab)) for lab in [*patches, (24, 0, 0), *patches[1:]]]
+    sheet = written("bare.csv", "\n".join(["L,a,b", *rows]))
+    press = 'driver = "manual"\ninks = ["K", "C", "M", "Y"]\nzones = 2\nzone_width_mm = 32.5'
+    station = written("s.toml", f'name = "P"\n[press]\n{press}\n[instrument]\ndriver = "folder"')
+    with pytest.raises(InputError, match="station"):
+        call("grade", sheet, "--aim", "FOGRA51")
+    fields = run("grade", sheet, "--aim", "FOGRA51", "--station", station)
+    assert [(i["ink"], i["worst_zone"]) for i in fields["deviation"] if not i["within"]] == [
+        ("K", 2)
+    ]
+
+
 def test_the_published_chart_is_at_its_own_best_density(reference_data):
     fields = run("grade", reference_data / "print" / "FOGRA51_Spectral.txt", "--aim", "FOGRA51")
     assert fields["pass"]
@@ -98,6 +118,16 @@ def test_a_spot_ink_is_judged_by_its_job_and_named_without_one():
         assert run("grade", sheet, "--job", job)["pass"] is passes
 
 
+def test_a_profile_and_a_cxf_standard_are_aims(reference_data):
+    profile = reference_data / "exchange" / "icc" / "ISOcoated_v2_300_bas.icc"
+    assert run("grade", reference_data / "print" / "FOGRA39L.ti3", "--aim", profile)["pass"]
+    standard = reference_data / "exchange" / "examples" / "spot-x4-invented.cxf"
+    job = written("job.toml", f"name = 'Brand'\n[inks.'Warm Red']\nstandard = '{standard}'")
+    for lightness, passes in ((59, True), (63, False)):
+        sheet = lab_sheet(**{"Warm Red": (lightness, 64, 53)})
+        assert run("grade", sheet, "--job", job)["pass"] is passes
+
+
 def test_one_failing_sheet_fails_a_folder_and_its_report():
     lab_sheet("run/9.csv", K=(24, 0, 0))
     lab_sheet("run/10.csv")
@@ -105,11 +135,12 @@ def test_one_failing_sheet_fails_a_folder_and_its_report():
     fields = run("grade", "run", "--aim", "FOGRA51", "--out", "report")
     assert [each["pass"] for each in fields["sheets"]] == [False, True]
     assert (fields["pass"], fields["reason"]) == (False, "1 of 2 sheets fails.")
+    assert fields["deviation"] == fields["sheets"][0]["deviation"]
     page = Path("report/report.html").read_text()
     assert page.index("FAIL") < page.index("1 of 2 sheets fails.") < page.index("PASS")
     with Path("report/report-sheets.csv").open(encoding="utf-8-sig") as file:
         assert [Path(row["file"]).name for row in csv.DictReader(file)] == ["9.csv", "10.csv"]
-    with pytest.raises(InputError, match="taken for sheets"):
+    with pytest.raises(InputError, match="taken for measurements"):
         call("grade", "run", "--aim", "FOGRA51", "--out", "run")
 
 
