@@ -39,6 +39,11 @@ def grade_sheets(
     if (aim is None) == (job_file is None):
         raise InputError(phrase("Say what to judge by: either {aim:FOGRA51} or {job:job.toml}."))
     job = load_job(job_file) if job_file else _job_of(str(aim))
+    if job.reprint_of and not station_file:
+        raise InputError(
+            f"{job.path}, reprint_of: only the station has that job's OK sheet. "
+            + phrase("Give {station:station.toml}.")
+        )
     scans = [read_scan(path, options) for path in sheet_files(places)]
     by_width = {last_zone(scan): Path(scan.source) for scan in scans}
     if station_file:
@@ -57,8 +62,6 @@ def grade_sheets(
         setup = setups[last_zone(scan)]
         placed = scan if station_file else in_zones(scan)
         alone, notes = measured_sheet(placed, at + 1, setup, Targets(setup, law, model))
-        if job.reprint_of and not station_file:
-            notes.append(f"Only a station has the OK sheet of {job.reprint_of}; the aim stands in.")
         figures = PressFigures(alone)
         deviation = list(figures.deviations())
         graded.append(

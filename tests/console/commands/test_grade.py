@@ -166,6 +166,12 @@ def test_what_cannot_be_judged_is_refused(text, options, message):
         api.grade(written("bad.csv", text), aim="FOGRA51", **options)
 
 
+def test_a_reprint_is_not_judged_without_the_station_that_has_its_aims():
+    job = written("job.toml", 'name = "Again"\nreprint_of = "First"\naim = "FOGRA51"')
+    with pytest.raises(InputError, match=r"OK sheet\. Give --station"):
+        call("grade", lab_sheet(), "--job", job)
+
+
 def test_sheets_on_different_backings_are_refused():
     rows = "INK,L,a,b,backing\nC,56,-35,-52,"
     sheets = [written(f"{backing}.csv", rows + backing) for backing in ("white", "black")]
