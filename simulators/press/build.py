@@ -9,6 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from chromaloop.simulators.press.structures import BY_NAME, USUAL_ROLLERS, Rollers
+
+STRUCTURES = tuple(BY_NAME)
+
 
 def _between(low: float, high: float) -> Any:
     return field(default=(low + high) / 2, metadata={"range": (low, high)})
@@ -54,12 +58,27 @@ class Build:
     ripple: float = _between(0.003, 0.008)
     ductor_beat_sheets: float = _between(3, 6)
 
+    # Changed only by a structure
+    rollers: Rollers = USUAL_ROLLERS
+    far_oscillation: float = 0.0  # ink to each zone two away, against that to a neighbour
+    sweep_exponent: float = 1.0  # at 1, the feed is proportional to the sweep
+
     @classmethod
-    def random(cls, seed: int) -> Self:
+    def random(cls, seed: int, structure: str | None = None) -> Self:
+        """A press of one of `STRUCTURES`, or the usual one. The seed alone sets the noise."""
         rng = np.random.default_rng([seed, 1])
-        drawn = {each.name: rng.uniform(*each.metadata["range"]) for each in fields(cls)}
+        ranges = {each.name: each.metadata["range"] for each in fields(cls) if each.metadata}
+        drawn = {name: rng.uniform(*limits) for name, limits in ranges.items()}
         drawn["warm_up"] *= rng.choice([-1, 1])
-        return cls(**drawn)
+        if structure is None:
+            return cls(**drawn)
+        if structure not in STRUCTURES:
+            raise ValueError(f"no structure is called {structure!r}: use {', '.join(STRUCTURES)}")
+        kind = BY_NAME[structure]
+        rng = np.random.default_rng([seed, 1, 1 + STRUCTURES.index(structure)])
+        # Even in the logarithm, so that little spill is as likely as much.
+        drawn |= {name: np.exp(rng.uniform(*np.log(ends))) for name, ends in kind.ranges.items()}
+        return cls(**drawn, rollers=kind.rollers)
 
     def steady(self) -> Self:
         """The same press with no drift, surge or noise."""

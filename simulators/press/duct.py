@@ -66,6 +66,11 @@ class Ducts:
         keys: Floats = 100 * gap + self._zero_pct
         return keys
 
+    def full_flow_um(self, sweep_pct: Floats | float) -> Floats:
+        """What each key passes when wide open, at a sweep for all units or (units, 1)."""
+        exponent = self._build.sweep_exponent
+        return np.asarray(self._gain * sweep_pct**exponent / 100**exponent)
+
     def jam(self, unit: int, zone: int) -> None:
         """The set-point still changes; the position does not."""
         self._free[unit, zone] = False
@@ -98,7 +103,7 @@ class Ducts:
             by_motor[:] = by_motor.take(order)
 
     def _full_flow_um(self) -> Floats:
-        return np.asarray(self._gain * self.sweep_pct[:, None] / 100)
+        return self.full_flow_um(self.sweep_pct[:, None])
 
     def _nearest_step(self, keys_pct: Floats | float) -> Floats:
         steps = round(100 / self._build.key_resolution_pct)

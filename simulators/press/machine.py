@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import daqp
 import numpy as np
@@ -41,7 +42,8 @@ class Pile:
 class SimulatedPress:
     """One ink per unit. It starts with clean rollers and closed keys: see `make_ready`.
 
-    With no `build`, the seed draws one. Time passes only in `print_sheets` and `wait`.
+    With no `build`, the seed draws one. Time passes only in `print_sheets`, `run_idle` and
+    `wait`. A unit whose `ductor_on` is false prints from the ink on its rollers alone.
     """
 
     def __init__(
@@ -59,6 +61,7 @@ class SimulatedPress:
         self.build = build or Build.random(seed)
         self.sheets_per_hour = sheets_per_hour
         self.impression = 0
+        self.ductor_on = np.ones(self.units, dtype=bool)
         rng = np.random.default_rng([seed, 2])
         self.ducts = Ducts(self.build, self.units, self.zones, rng)
         self._train = InkTrain(self.build, self.coverage_pct / 100, rng)
@@ -68,13 +71,7 @@ class SimulatedPress:
 
     def print_sheets(self, count: int) -> Pile:
         """Print one sheet or more."""
-        sheet_s = 3600 / self.sheets_per_hour
-        feeds: list[Floats] = []
-        while len(feeds) < count and self.ducts.move(sheet_s):
-            feeds.append(self._feed_um())
-        feeds += [self._feed_um()] * (count - len(feeds))
-        self._on_duct_roller.extend(feeds)
-        film = self._train.run([self._on_duct_roller.popleft() for _ in range(count)])
+        film = self._train.run(self._ducted(count), np.asarray(self.ductor_on, dtype=bool))
         drift, noise = self._disturbances.take(count)
         self._drift = drift[-1]
         film *= drift
@@ -82,6 +79,25 @@ class SimulatedPress:
         self.impression += count
         self.last_sheet = pile[-1]
         return pile
+
+    def run_idle(self, strokes: ArrayLike) -> None:
+        """Give each unit its ductor strokes, with the formes off the plate and no sheet printed.
+
+        All rollers turn until the last unit is done, whatever `ductor_on` says. Keys travel no
+        faster than usual, so `wait` for them first. What the blade passes arrives after the duct's
+        delay, and the last of it is still on the duct roller afterwards.
+        """
+        counts = np.broadcast_to(strokes, self.units)
+        if not (np.isfinite(counts) & (counts >= 0) & (counts == np.round(counts))).all():
+            raise ValueError(f"strokes must be whole numbers from 0 up, not {counts}")
+        ends = counts.astype(int) * self.revolutions_per_stroke
+        for start, end in pairwise(sorted({0, *ends})):
+            self._train.run(self._ducted(end - start), ends >= end, printing=False)
+        self._disturbances.stand(ends.max() * 3600 / self.sheets_per_hour)
+
+    @property
+    def revolutions_per_stroke(self) -> int:
+        return round(self.build.ductor_beat_sheets)
 
     def wait(self, duration_s: float) -> None:
         """Stand still. Keys travel, and the restart will print darker for a while."""
@@ -109,7 +125,8 @@ class SimulatedPress:
         self.ducts.place(0, sweep_pct=100)
         flow = self._flow_for(film_um)
         widest = self.ducts.keys_for(flow).max(axis=1)
-        self.ducts.place(0, sweep_pct=np.clip(np.round(100 * widest / 60), 15, 100))
+        sweep_pct = 100 * (widest.clip(0) / 60) ** (1 / self.build.sweep_exponent)
+        self.ducts.place(0, sweep_pct=sweep_pct.round().clip(15, 100))
         self.ducts.place(self.ducts.keys_for(flow).clip(0, 100) * np.asarray(key_factor))
         self.settle()
 
@@ -151,6 +168,15 @@ class SimulatedPress:
         ]
         flow: Floats = np.maximum(flows, 0) / self._speed_factor()
         return flow
+
+    def _ducted(self, revolutions: int) -> list[Floats]:
+        """Let the keys travel and the duct roller turn; returns what reaches the ductor."""
+        feeds: list[Floats] = []
+        while len(feeds) < revolutions and self.ducts.move(3600 / self.sheets_per_hour):
+            feeds.append(self._feed_um())
+        feeds += [self._feed_um()] * (revolutions - len(feeds))
+        self._on_duct_roller.extend(feeds)
+        return [self._on_duct_roller.popleft() for _ in range(revolutions)]
 
     def _feed_um(self) -> Floats:
         return self.ducts.feed_um() * self._speed_factor()

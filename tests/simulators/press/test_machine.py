@@ -157,7 +157,8 @@ def test_noise_and_drift_have_a_real_presss_size(seed):
 
 def test_two_seeds_share_no_constant():
     first, second = Build.random(1), Build.random(2)
-    assert all(getattr(first, each.name) != getattr(second, each.name) for each in fields(Build))
+    drawn = [each.name for each in fields(Build) if each.metadata]
+    assert all(getattr(first, name) != getattr(second, name) for name in drawn)
 
 
 def test_new_plates_start_on_the_old_film():
