@@ -10,11 +10,13 @@ from chromaloop.console.options import ForceFlag, JobFile, StationFile
 from chromaloop.console.output import JsonFlag, show_result, tell
 
 _OUT_HELP = "Only write a file: .csv has keys and sweeps, .jdf and .xjdf have zone coverage."
+_INSIST_HELP = "Preset the units that are in colour too."
 
 
 def preset(
     station: StationFile,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help=_OUT_HELP)] = None,
+    insist: Annotated[bool, typer.Option("--insist", help=_INSIST_HELP)] = False,
     job: JobFile = None,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
@@ -32,4 +34,4 @@ def preset(
     else:
         from chromaloop.console.operator import operate
 
-        operate(load_station(station), as_json, action="preset")
+        operate(load_station(station), as_json, action="preset", insist=insist)

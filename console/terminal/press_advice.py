@@ -25,7 +25,8 @@ def advice_view(view: View, *, full: bool = False) -> list[RenderableType]:
             parts.append(Text("Add --skip 2 if you left out move 2, or --amount 2=5 if it was 5."))
         return [*parts]
     if view.pull_in_sheets:
-        return [Text(f"Pull the next sheet about {view.pull_in_sheets} sheets after the moves.")]
+        since = "after the moves" if view.is_manual else "from now"
+        return [Text(f"Pull the next sheet about {view.pull_in_sheets} sheets {since}.")]
     return [Text(line) for line in _key_moves(view)]
 
 

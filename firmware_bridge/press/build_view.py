@@ -55,6 +55,7 @@ def build_view(
         prompts.append(notice)
     shows_at = max(unit.last_move_shows_at for unit in control.units.values())
     is_manual, scan = control.setup.is_manual, control.last_scan
+    to_pull = (control.pull_at or 0) - seen.status.impression
     can_approve = is_manual or control.engagement.mode != "advise"
     if scan and not scan.is_sheet_known:
         scan = scan.model_copy(update={"impression": None})
@@ -80,6 +81,7 @@ def build_view(
         proposed_sweeps_pct=proposal.moves.sweeps_pct if proposal else {},
         locked_sweeps=control.aiming.adjustments.locked_sweeps,
         can_preset=any(unit.prior for unit in control.units.values()),
+        preset_skips=control.aiming.adjustments.in_colour_once,
         last_scan=scan,
         scanned_at=recent.scanned_at,
         de_by_zone=_de_by_zone(control) if scan else {},
@@ -97,7 +99,7 @@ def build_view(
             for index, move in (proposal.preset if proposal else {}).items()
         },
         scan_number=control.last_scan.impression if control.last_scan else None,
-        pull_in_sheets=control.pull_in_sheets,
+        pull_in_sheets=control.pull_in_sheets or max(to_pull, 0) or None,
     )
 
 

@@ -61,7 +61,7 @@ class Adjustments(Record):
     dry_back: dict[str, float] = {}  # learnt, by ink
     ok_sheet: OkSheet | None = None
     locked_sweeps: tuple[int, ...] = ()  # units
-    in_colour_once: tuple[int, ...] = ()  # units that a preset would only upset
+    in_colour_once: tuple[int, ...] = ()  # units that were on target when last judged
     eased_pct: KeysByUnit = {}  # where overdriven keys should go if no scan comes
 
 
@@ -178,6 +178,7 @@ class Command(Record):
     density: FiniteFloat | None = None  # a nudge
     sheet: int | None = None
     job: str | None = None
+    insist: bool = False  # on a preset, for units that are in colour too
     keys_pct: KeysByUnit = {}  # where to move
     moves: Annotated[tuple[HandMove, ...], Field(max_length=1000)] | None = (
         None  # as they were made

@@ -45,6 +45,7 @@ class View(Record):
     proposed_sweeps_pct: dict[int, float]
     locked_sweeps: tuple[int, ...]
     can_preset: bool
+    preset_skips: tuple[int, ...]  # units in colour, unless the operator insists
     last_scan: Decision | None  # the last that counted
     scanned_at: datetime | None  # when that one arrived
     de_by_zone: dict[int, list[float | None]]  # its dE00 from the aim, by unit; no key if unknown
@@ -59,7 +60,7 @@ class View(Record):
     full_advice: list[HandMove]  # in its place, for every key
     preset: dict[int, UnitPreset]  # that is to be set by hand
     scan_number: int | None  # by which commands name the last scan: its sheet, if that is known
-    pull_in_sheets: int | None  # counted from the moves that were last confirmed
+    pull_in_sheets: int | None  # from now; on a manual press, from the last confirmed moves
 
 
 PressReply = Reply[Decision, View]

@@ -138,22 +138,30 @@ function dryBack(view, send) {
   );
 }
 
+function preset({ mode, inks, preset_skips: skips }, send) {
+  const ask = () => send({ action: "preset" });
+  if (skips.length) {
+    const names = skips.map((unit) => inks[unit]).join(", ");
+    openDialog(
+      "Please confirm",
+      el("p", {}, `In colour at the last scan: ${names}. A preset would undo that, unless the plates have changed since.`),
+      skips.length < Object.keys(inks).length && choice("Preset the others", ask, { class: "primary" }),
+      choice("Preset all anyway", () => send({ action: "preset", insist: true })),
+    );
+  } else if (mode === "advise") ask(); // it is only shown, so there is nothing to confirm yet
+  else confirmThen("Set all keys and sweeps for this job's form?", ask, "Preset");
+}
+
 /** `current` and `inks` give the view and its inks at the time of the tap. */
 export function jobTools(node, current, inks, send) {
   const { ok_sheet: marked, awaited_dry: awaited, is_manual: isManual } = current();
   const { can_preset: canPreset, can_scan: canScan, can_calibrate: canCalibrate } = current();
   const faulty = current().job_faults.length > 0;
-  const askPreset = () => send({ action: "preset" });
-  // In advise, a preset is only shown, so there is nothing to confirm yet.
-  const preset = () =>
-    current().mode === "advise"
-      ? askPreset()
-      : confirmThen("Set all keys and sweeps for this job's form?", askPreset, "Preset");
   const question = "Calibrate the instrument? Have its white reference ready.";
   const calibrate = () => confirmThen(question, () => send({ action: "calibrate" }), "Calibrate");
   render(node, [faulty, marked, awaited, canPreset, canScan, canCalibrate], () => [
     button(faulty ? "▲ Job…" : "Job…", () => chooseJob(current(), send)),
-    button("Preset…", preset, { disabled: !canPreset }),
+    button("Preset…", () => preset(current(), send), { disabled: !canPreset }),
     // Without the idle buttons, there is room beside the advice for all the others.
     (canScan || !isManual) && button("Scan", () => send({ action: "scan" }), { disabled: !canScan }),
     canCalibrate && button("Whole bar", () => send({ action: "whole_bar" })),

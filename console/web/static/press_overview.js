@@ -64,8 +64,8 @@ function nextStep(view, inks, advice) {
     return act("Check the press", cause);
   }
   if (keys) return act(`Move ${keys} at the press`, wait || "Advice is in blue");
-  if (wait) return { title: "Wait: ink is settling", detail: wait };
   if (view.pull_in_sheets) return act(`Print about ${view.pull_in_sheets} sheets`, "Then pull one and scan it");
+  if (wait) return { title: "Wait: ink is settling", detail: wait };
   if (!view.last_scan) return act("Scan a sheet", "Nothing is measured yet");
   if (inks.every((ink) => ink.report?.in_colour)) {
     return { title: "Nothing to do", detail: "Keep printing and scanning" };

@@ -83,8 +83,8 @@ def job(state: State, job: str) -> Decision:
 
 
 @COMMANDS.add(PressRules(effect="preset"))
-def preset(state: State) -> Decision:
-    return begin_preset(state)
+def preset(state: State, insist: bool = False) -> Decision:
+    return begin_preset(state, insist=insist)
 
 
 @COMMANDS.add(PressRules(on_page=False, effect="plan"))

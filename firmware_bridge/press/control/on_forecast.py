@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from chromaloop.config.messages import phrase
 from chromaloop.firmware_bridge.press.control import easing
 from chromaloop.firmware_bridge.press.control.moves import (
     Move,
@@ -19,6 +20,7 @@ from chromaloop.firmware_bridge.press.control.scale_trial import (
 )
 from chromaloop.firmware_bridge.press.control.state import Moves, Proposal, State
 from chromaloop.firmware_bridge.press.control.unit import Unit
+from chromaloop.firmware_bridge.press.inking.key_history import LATE_SHEETS
 from chromaloop.firmware_bridge.press.inking.overdrive import Overdrive
 from chromaloop.firmware_bridge.press.inking.unit_prior import Start, UnitPrior
 from chromaloop.firmware_bridge.press.records import Decision, Priors
@@ -35,10 +37,10 @@ def load_priors(state: State, priors: Priors) -> None:
         run_at(state, priors.sheets_per_hour)
 
 
-def begin_preset(state: State) -> Decision:
+def begin_preset(state: State, *, insist: bool) -> Decision:
     """The operator's asking is the approval, so in advise it is only shown."""
     advising, now = state.engagement.mode == "advise", state.status.impression
-    done = state.aiming.adjustments.in_colour_once
+    done = () if insist else state.aiming.adjustments.in_colour_once
     waiting = {index: unit for index, unit in state.units.items() if index not in done}
     free = {i: unit for i, unit in waiting.items() if _is_free(state, unit)}
     starts = {index: start for index, unit in free.items() if (start := unit.start())}
@@ -59,10 +61,18 @@ def begin_preset(state: State) -> Decision:
             unit, start, goal[index], now, wait, state.steps, can_ease=state.is_auto
         )
         unit.overdrive = Overdrive(unit.keys_pct)
-    state.began = now
+    state.began, state.first_scan_wait = now, None
+    state.pull_at = now + _sheets_to_show(state)
+    words.append(f"The first sheet worth pulling is {state.pull_at}.")
     state.expect_scan(wait)
     state.preset, state.met_sheets_per_hour = goal, state.sheets_per_hour
     return _step(state, " ".join(words))
+
+
+def _sheets_to_show(state: State) -> int:
+    """The sheets until the new keys' ink has reached the paper in every unit."""
+    delays = [unit.estimator.train.delay for unit in state.units.values() if unit.estimator]
+    return round(max(delays)) + LATE_SHEETS
 
 
 def planned_preset(state: State) -> Decision:
@@ -130,7 +140,8 @@ def _show_preset(state: State, goal: dict[int, Move], why: str) -> Decision:
 
 def _preset_refusal(any_waiting: bool, any_free: bool, any_coverage: bool) -> str | None:
     if not any_waiting:
-        return "The job has reached its colour, and a preset would undo that."
+        remedy = phrase("If you are sure, ask again with {insist}.")
+        return f"The job is in colour, and a preset would undo that. {remedy}"
     if not any_free:
         return "Locked keys leave nothing to preset. Release them first."
     return None if any_coverage else "A preset needs the form's coverage. Give it in the job file."

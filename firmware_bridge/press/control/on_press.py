@@ -39,7 +39,7 @@ def handle_status(state: State, seen: Seen) -> Decision | None:
     if now < before.impression or was_reset:
         state.clock, state.scan_due = SheetClock(state.setup, seen.status), None
         state.forget_verdict()
-        state.ease_at = now
+        state.ease_at, state.pull_at = now, None
         for index, unit in state.units.items():
             if changed[index] and index not in sent:
                 unit.overdrive = Overdrive(found[index])

@@ -90,7 +90,7 @@ def _correct(state: State, scan: Scanned, sheet: ScannedSheet, number: int) -> D
     # In a hold the offer keeps its number, or scans would outrun the operator who types it.
     if not (state.engagement.latched and state.easing_offer):
         state.drop_plans()
-    state.job_targets = state.targets.of(sheet)
+    state.job_targets, state.pull_at = state.targets.of(sheet), None
     state.aiming.remember_wet(
         number, {index: t.measured for index, t in state.job_targets.items() if not t.unread}
     )
@@ -108,8 +108,9 @@ def _correct(state: State, scan: Scanned, sheet: ScannedSheet, number: int) -> D
             state.units[index].zone_log.add(target.measured, state.units[index].keys_pct)
     fault = _wrong_response(state, printed, usable)
     inks = state.reports(targets)
-    fine = (ink.unit for ink in inks if ink.on_target)
-    state.aiming.note_in_colour([*state.aiming.adjustments.in_colour_once, *fine])
+    fine = {ink.unit for ink in inks if ink.on_target}
+    unjudged = {ink.unit for ink in inks if ink.held or ink.unconfirmed}
+    state.aiming.note_in_colour(fine | unjudged & {*state.aiming.adjustments.in_colour_once})
     details = {"impression": number, "inks": inks}
     if fault:
         return _lose_ink(state, fault, **details)

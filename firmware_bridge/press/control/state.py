@@ -100,6 +100,7 @@ class State:
         clock = ManualClock if setup.is_manual else SheetClock
         self.clock: SheetClock = clock(setup, first.status, start.first_sheet)
         self.pull_in_sheets: int | None = None  # after the moves that a manual press has had
+        self.pull_at: int | None = None  # the first sheet that shows a linked press's preset
         self.typed_points: dict[int, OperatingPoint] = {}  # and not yet journalled
         self.targets = Targets(setup, law, model)
         self.aiming = Aiming(setup, start.adjustments)

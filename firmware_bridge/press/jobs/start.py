@@ -105,7 +105,10 @@ class JobStarter:
         left = self._journal.newest(Seen)
         before = left.record.setpoints_pct if left else {}
         self._untouched = [u for u, pct in first.setpoints_pct.items() if pct == before.get(u)]
-        kept = tuple(unit for unit in adjustments.in_colour_once if unit in self._untouched)
+        # A manual press tells of no keys, so nothing says that they have moved.
+        kept = tuple(
+            u for u in adjustments.in_colour_once if setup.is_manual or u in self._untouched
+        )
         eased = {u: pct for u, pct in adjustments.eased_pct.items() if u in self._untouched}
         adjustments = adjustments.model_copy(
             update={"in_colour_once": kept, "dry_back": dry_back, "eased_pct": eased}

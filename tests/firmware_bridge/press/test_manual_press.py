@@ -188,3 +188,12 @@ def test_a_linked_press_in_advise_gets_the_short_list_too_and_following_it_locks
                 ducts.sweep_setpoints_pct[unit] += move.by_pct
     rig.settle()
     assert (rig.view.locks, rig.view.locked_sweeps) == ({}, ())
+
+
+def test_a_restart_offers_no_preset_for_units_in_colour(tmp_path):
+    rig = ManualRig(tmp_path, light_press(key_factor=1))
+    with rig.running():
+        assert rig.pull().in_colour
+    with rig.running():
+        assert rig.command("preset").outcome == "refused"
+        assert rig.command("preset", insist=True).outcome == "advised"

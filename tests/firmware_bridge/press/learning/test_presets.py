@@ -85,6 +85,27 @@ def test_nothing_is_preset_unasked_in_advise_on_hold_or_once_in_colour(rigs):
     assert not rig.console.key_writes
 
 
+@pytest.mark.parametrize("insist", [False, True])
+def test_a_sheet_of_the_old_form_does_not_bar_the_preset(rigs, insist):
+    rig = rigs.running("approve", light_press(key_factor=1), station=CURVE)
+    assert rig.pull().in_colour
+    assert rig.view.preset_skips == (0, 1, 2, 3)
+    assert "--insist" in rig.command("preset").reason
+    if not insist:
+        rig.press.mount_plates(1.5 * rig.press.coverage_pct)
+        assert not rig.pull(200).in_colour
+    answer = rig.command("preset", insist=insist)
+    assert answer.outcome == "sent"
+    assert "Left alone" not in answer.reason
+    wait = rig.view.pull_in_sheets
+    assert f"worth pulling is {rig.press.impression + wait}." in answer.reason
+    rig.console.print_sheets(10)
+    wait_for(lambda: rig.view.pull_in_sheets == wait - 10)
+    rig.pull(5)
+    assert rig.view.pull_in_sheets is None
+    assert not replay(rig.folder / "data").differences
+
+
 def test_a_preset_needs_coverage(rigs):
     assert "coverage" in rigs.running(coverage=False).command("preset").reason
 
