@@ -123,7 +123,7 @@ class _Keys:
         self._exponent = press.build.gap_exponent
         self._turned_pct = (ducts.positions_pct - ducts._slack_pct)[unit]
         self._flow_now = self._flow(now_pct, ducts.sweep_pct[unit])
-        self.flow_per_pct = ducts._gain[unit] * sweep_pct / 100**2
+        self.flow_per_pct = ducts.full_flow_um(sweep_pct)[unit] / 100
 
     def more_flow(self, setpoints_pct: Floats) -> Floats:
         return self._flow(setpoints_pct, self.sweep_pct) - self._flow_now
@@ -140,7 +140,7 @@ class _Keys:
         motor, play = ducts._nearest_step(setpoints_pct), ducts._play_pct[unit]
         turned = np.clip(self._turned_pct, motor - play, motor + play)
         gap = np.maximum(turned - ducts._zero_pct[unit], 0) / 100
-        return ducts._gain[unit] * sweep_pct / 100 * gap**self._exponent
+        return ducts.full_flow_um(sweep_pct)[unit] * gap**self._exponent
 
 
 def step_responses(press: SimulatedPress) -> Floats:
