@@ -18,7 +18,7 @@ from chromaloop.config.job import DEFAULT_TOLERANCE_DENSITY, InkSettings, Job, J
 from chromaloop.config.job_aims import AimPatches, JobAims, tint_between, tones_of
 from chromaloop.config.mistakes import did_you_mean, input_error, shown, spell_key
 from chromaloop.config.schema import Mistake
-from chromaloop.config.station import Limits, PressSide, Station
+from chromaloop.config.station import Ductor, Limits, PressSide, Station
 from chromaloop.config.windows import Window, default_window
 
 LEAST_COVERAGE_PCT = 0.5  # for a zone's colour to matter
@@ -95,6 +95,7 @@ class PressSetup(BaseModel):
     whole_bar: bool = True
     """A hand-held instrument is to read every solid of every sheet."""
     limits: Limits = Limits()
+    ductor: Ductor = Ductor()
     units: tuple[UnitSetup, ...]
     """Those under control: in use, and on one side of the sheet, so each ink comes once."""
     press_units: int = Field(
@@ -144,6 +145,7 @@ def resolve(station: Station, job: Job, aims: JobAims | None = None) -> PressSet
         scan_delay_impressions=station.measurement.scan_delay_impressions,
         whole_bar=not station.press.is_manual if whole_bar is None else whole_bar,
         limits=station.limits,
+        ductor=station.press.ductor,
         units=pairing.units,
         press_units=len(station.press.inks),
         zones=station.press.zones,

@@ -37,6 +37,26 @@ class InstrumentSection(DriverSection):
     readings: int = Field(1, ge=1, le=20)
 
 
+class Ductor(Table):
+    """What the press's PLC can do with its ductors."""
+
+    pre_inking: bool = False
+    de_inking: bool = False
+    revolutions_per_stroke: float | None = Field(None, ge=1, le=20)
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        refuse(self._mistakes())
+        return self
+
+    def _mistakes(self) -> Iterator[Mistake]:
+        if self.de_inking and not self.pre_inking:
+            yield Mistake(("de_inking",), "only pre-inking puts the ink back. Set pre_inking too.")
+        if self.pre_inking and not self.revolutions_per_stroke:
+            text = "add revolutions_per_stroke: the sheets between two strokes of the ductor."
+            yield Mistake(("pre_inking",), text)
+
+
 class PressSection(DriverSection):
     heading: ClassVar[str] = "press"
 
@@ -49,6 +69,7 @@ class PressSection(DriverSection):
     key_step: float | None = Field(None, ge=0.01, le=100)
     sweep_scale: float = Field(100, ge=10, le=10_000)
     sweep_step: float | None = Field(None, ge=0.01, le=100)
+    ductor: Ductor = Ductor()
 
     @property
     def is_manual(self) -> bool:
@@ -97,6 +118,8 @@ class Limits(Table):
     move_sweep: bool = True
     min_sweep_pct: float = Field(10, ge=1, le=100)
     max_sweep_pct: Percent = Field(100, validate_default=True)
+    max_strokes: int = Field(60, ge=1, le=500)
+    max_run_out_sheets: int = Field(60, ge=1, le=500)
 
     @field_validator("max_key_pct", "max_sweep_pct")
     @classmethod

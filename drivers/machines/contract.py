@@ -27,6 +27,28 @@ class Prediction:
     error_bound: float
 
 
+# run_out: print with the ductor off. pre_ink: stroke the ductor, off impression.
+DuctorTask = Literal["stop", "run_out", "pre_ink"]
+
+
+@dataclass(frozen=True)
+class DuctorRequest:
+    number: int  # the press acts on a number once
+    task: DuctorTask
+    counts: tuple[int, ...]  # sheets or strokes, for every unit of the press
+
+
+@dataclass(frozen=True)
+class DuctorReport:
+    """How far the press has come with the last run-out or pre-inking that it took on."""
+
+    number: int
+    task: DuctorTask  # "stop" if there has been none
+    progress: Literal["done", "busy", "aborted"]
+    began: int  # the impression
+    counts: tuple[int, ...]  # made so far
+
+
 @dataclass(frozen=True)
 class Remedies:
     """What to tell the user when the station finds that a press's readings cannot be right."""
@@ -88,3 +110,13 @@ class AssumesScale(Protocol):
 
     @property
     def short_sweep_ends_pct(self) -> tuple[float, ...]: ...
+
+
+@runtime_checkable
+class HasDuctor(Protocol):
+    """A press driver that can de-ink and pre-ink. The press counts, and owns the interlocks."""
+
+    def read_ductor(self) -> DuctorReport: ...
+
+    def write_ductor(self, request: DuctorRequest) -> None:
+        """Once, with no retry."""

@@ -2,18 +2,28 @@
 
 import math
 from collections.abc import Mapping
-from typing import cast
+from typing import Final, cast
 
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.station import PressSection
-from chromaloop.drivers.machines.contract import Prediction, PressState, PressStatus, Remedies
+from chromaloop.drivers.errors import WrongDeviceError
+from chromaloop.drivers.machines.contract import (
+    DuctorReport,
+    DuctorRequest,
+    Prediction,
+    PressState,
+    PressStatus,
+    Remedies,
+)
 from chromaloop.drivers.machines.modbus_link import ModbusLink, ModbusOptions
 from chromaloop.drivers.machines.modbus_map import MAX_WORD, check_map
 from chromaloop.drivers.machines.press_map import PressMap
 
 _SHORT_SCALES = (100, 255)  # counts of full travel that are common in a PLC
+_TASKS: Final = ("stop", "run_out", "pre_ink")
+_PROGRESS: Final = ("done", "busy", "aborted")
 
 
 class ModbusPressOptions(ModbusOptions):
@@ -30,7 +40,9 @@ class ModbusPress:
         options = section.options(ModbusPressOptions)
         self._map = options.map
         self._units, self._zones = range(len(section.inks)), range(section.zones)
-        registers = self._map.registers(len(self._units), len(self._zones))
+        registers = list(self._map.registers(len(self._units), len(self._zones)))
+        if section.ductor.pre_inking:
+            registers += self._map.ductor_registers(len(self._units))
         check_map(section, self._map, registers, is_rtu=options.is_rtu)
         self._link = ModbusLink("Modbus press", options, self._map.device_id, self._map.impression)
 
@@ -115,6 +127,22 @@ class ModbusPress:
     def write_finished_scan(self, impression: int) -> None:
         words = self._map.split(impression)
         self._link.write(dict(enumerate(words, start=self._map.finished_scan)), moves=False)
+
+    def read_ductor(self) -> DuctorReport:
+        block = self._map.ductor_block("ductor_report", len(self._units))
+        number, task, progress, first, second, *counts = self._link.read(block).values()
+        if task >= len(_TASKS) or progress >= len(_PROGRESS):
+            raise WrongDeviceError(
+                f"The ductor's report has task {task} and progress {progress}, but both go from "
+                "0 to 2. Check ductor_report in [press.map]."
+            )
+        began = self._map.join(first, second)
+        return DuctorReport(number, _TASKS[task], _PROGRESS[progress], began, tuple(counts))
+
+    def write_ductor(self, request: DuctorRequest) -> None:
+        block = self._map.ductor_block("ductor_request", len(self._units))
+        words = request.number, _TASKS.index(request.task), *request.counts
+        self._link.write(dict(zip(block, words, strict=True)), moves=False)
 
     def _short_ends_pct(self, step: str) -> tuple[float, ...]:
         """Where full travel ends on each common short scale. Empty if the file states the step."""

@@ -20,6 +20,7 @@ _DOUBLE = ("impression", "last_pull", "finished_scan")
 _PER_ZONE = ("key_setpoint", "key_position")
 _SWEEP = ("sweep_setpoint", "sweep_position")
 _PREDICTION = ("target_density", "de_left", "error_bound", "prediction_valid")
+_DUCTOR_HEADS = {"ductor_request": 2, "ductor_report": 5}  # the words before the counts
 
 
 class PressStateCodes(StateCodes):
@@ -42,6 +43,8 @@ class PressMap(RegisterMap):
     last_pull: Word = 7
     heartbeat: Word = 20
     finished_scan: Word = 21
+    ductor_request: Word = 30
+    ductor_report: Word = 50
 
     # Of the first unit, and its first zone.
     key_setpoint: Word = 1000
@@ -91,6 +94,16 @@ class PressMap(RegisterMap):
             for key, zone in product(_PER_ZONE, range(zones)):
                 address = self.key_address(getattr(self, key), unit, zone)
                 yield Register(address, key, f"{which}, zone {zone + 1}")
+
+    def ductor_block(self, key: str, units: int) -> range:
+        """The addresses of the request or the report. Each ends with a count for every unit."""
+        first = getattr(self, key)
+        return range(first, first + _DUCTOR_HEADS[key] + units)
+
+    def ductor_registers(self, units: int) -> Iterator[Register]:
+        for key in _DUCTOR_HEADS:
+            for word, address in enumerate(self.ductor_block(key, units), 1):
+                yield Register(address, key, f" (word {word})")
 
     def _in_unit(self, first: int, unit: int, stride: int | None) -> int:
         return first + unit * (self.unit_stride if stride is None else stride)

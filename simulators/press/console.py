@@ -1,6 +1,7 @@
 """The press's console: the default holding registers, over a simulated press."""
 
 import threading
+import time
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
@@ -9,6 +10,7 @@ import numpy as np
 from pymodbus.constants import ExcCodes
 
 from chromaloop.colorimetry.readings import Floats
+from chromaloop.simulators.press.ductor_plc import REPORT, REQUEST, DuctorPlc, Task
 from chromaloop.simulators.press.machine import Pile, Sheet, SimulatedPress
 
 MAX_UNITS, MAX_ZONES = 10, 64
@@ -27,6 +29,9 @@ class State(IntEnum):
     PRINTING = 2
     WASH_UP = 3
     FAULT = 4
+
+
+_STATE_FOR = {Task.RUN_OUT: State.PRINTING, Task.PRE_INK: State.OFF_IMPRESSION}
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,8 @@ class Console:
 
     `state`, `remote_allowed` and `last_pull` are there to be set. So are `key_counts` and
     `sweep_counts`, the counts of full travel, and `checks_range`: without it, a set-point past
-    full travel is stored, and the motor stops at its end.
+    full travel is stored, and the motor stops at its end. With `has_ductor`, it offers de-inking
+    and pre-inking.
     """
 
     def __init__(self, press: SimulatedPress) -> None:
@@ -60,6 +66,8 @@ class Console:
         self.last_pull = 0
         self.key_counts = self.sweep_counts = 1000
         self.checks_range = True
+        self.has_ductor, self.ductor = False, DuctorPlc(press)
+        self.heartbeat_timeout_s, self._beat_at_s = 3.0, -float("inf")
         self.writes: list[Write] = []  # all that arrived, applied or not
         self._from_station: dict[int, int] = {}
         self._next_fault: WriteFault | None = None
@@ -67,7 +75,24 @@ class Console:
 
     def print_sheets(self, count: int) -> Pile:
         with self.lock:
-            return self.press.print_sheets(count)
+            piles = []
+            while count and self._ductor_task() == Task.RUN_OUT:
+                piles.append(self.press.print_sheets(1))
+                self.ductor.count(1)
+                count -= 1
+            if count:
+                piles.append(self.press.print_sheets(count))
+            films = (
+                np.concatenate(each)
+                for each in zip(*((p.film_um, p.trend_um) for p in piles), strict=True)
+            )
+            return Pile(piles[0].first_impression, *films)
+
+    def run_idle(self, strokes: int) -> None:
+        """Run off impression for so many of the ductor's beats. It strokes only if asked to."""
+        with self.lock:
+            if self._ductor_task() == Task.PRE_INK:
+                self.ductor.stroke(strokes)
 
     def wait(self, duration_s: float) -> None:
         """Keys reach their set-points only as simulated time passes, here or in printing."""
@@ -86,8 +111,8 @@ class Console:
             self.press.ducts.setpoints_pct[unit, zone] = opening_pct
 
     def fail_next_key_write(self, fault: WriteFault) -> None:
-        """Spoils the next key write. `partial` takes half of the registers, then gives an
-        exception.
+        """Spoils the next key write or ductor request. `partial` takes half of the keys, then
+        gives an exception.
         """
         self._next_fault = fault
 
@@ -131,11 +156,16 @@ class Console:
         with self.lock:
             self.press.ducts.place(keys_pct)
             self._from_station.clear()
+            self.ductor.abort()
+            self.ductor = DuctorPlc(self.press)
             self.last_pull = 0
 
     def _read(self, address: int, count: int) -> list[int] | ExcCodes:
         unit, offset = divmod(address - _FIRST_UNIT, _UNIT_SIZE)
-        if unit < 0:
+        if self.has_ductor and REPORT <= address < _FIRST_UNIT:
+            self._ductor_task()
+            values = self.ductor.report[address - REPORT :][:count]
+        elif unit < 0:
             values = self._status()[address : address + count]
         else:
             values = self._unit(unit)[offset : offset + count] if unit < self.press.units else []
@@ -147,6 +177,11 @@ class Console:
         end = offset + len(values)
         exists = 0 <= unit < self.press.units
         ducts = self.press.ducts
+        if self.has_ductor and (address, len(values)) == (REQUEST, 2 + self.press.units):
+            return self._ask_ductor(*values)
+        if address == _HEARTBEAT and values[0] != self.heartbeat:
+            self._ductor_task()
+            self._beat_at_s = time.monotonic()
         if exists and end <= self.press.zones:
             return self._move(ducts.setpoints_pct[unit, offset:end], _pct(values, self.key_counts))
         if exists and (offset, end) == (_SWEEP, _SWEEP + 1):
@@ -171,6 +206,31 @@ class Console:
         setpoints_pct[:applied] = values[:applied]
         self._withhold_reply = fault == "lost_acknowledgement"
         return None if applied == len(values) else ExcCodes.DEVICE_FAILURE
+
+    def _ask_ductor(self, number: int, task: int, *counts: int) -> ExcCodes | None:
+        if task == Task.STOP:
+            self.ductor.abort()
+        elif task not in _STATE_FOR:
+            return ExcCodes.ILLEGAL_VALUE
+        elif number != self.ductor.number:
+            if self._ductor_task() or not self._allows(Task(task)):
+                return ExcCodes.ILLEGAL_FUNCTION
+            fault, self._next_fault = self._next_fault, None
+            if fault in ("exception", "partial"):
+                return ExcCodes.DEVICE_FAILURE
+            self._withhold_reply = fault == "lost_acknowledgement"
+            self.ductor.begin(number, Task(task), list(counts))
+        return None
+
+    def _allows(self, task: Task) -> bool:
+        is_alive = time.monotonic() - self._beat_at_s < self.heartbeat_timeout_s
+        return is_alive and self.remote_allowed and self.state == _STATE_FOR[task]
+
+    def _ductor_task(self) -> Task | None:
+        """What the ductors are doing, once the interlocks have had their say."""
+        if (task := self.ductor.running) and not self._allows(task):
+            self.ductor.abort()
+        return self.ductor.running
 
     def _status(self) -> list[int]:
         press = self.press
