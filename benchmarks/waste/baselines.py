@@ -2,12 +2,12 @@
 
 import json
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.waste.protocol import Job, MakeController, Scan
+from benchmarks.waste.harness import group_of
+from benchmarks.waste.protocol import Job, Scan
 from chromaloop.colorimetry.density import spectra_to_density
 from chromaloop.colorimetry.readings import Floats
 
@@ -79,6 +79,6 @@ class ZonePI:
         return self._wanted_pct
 
 
-def tuned_pi(scenario: str, measure: str = "waste") -> MakeController:
+def tuned_gains(structure: str | None, scenario: str, figure: str) -> Gains:
     stored = json.loads(GAINS_FILE.read_text(encoding="utf-8"))
-    return partial(ZonePI, gains=Gains(**stored[scenario][measure]))
+    return Gains(**stored[group_of(structure)][scenario][figure])

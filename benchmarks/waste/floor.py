@@ -5,14 +5,15 @@ but no future noise or drift. It moves when the others do, within the same limit
 best found by reweighted least squares over the true step responses, not a proven optimum.
 """
 
+from collections.abc import Iterator
 from copy import deepcopy
 from typing import NamedTuple
 
 import daqp
 import numpy as np
 
-from benchmarks.waste.harness import CHANGEOVER_S, Scenario, film_limits_um
-from benchmarks.waste.protocol import Job, Scan
+from benchmarks.waste.harness import CHANGEOVER_S, Scenario, copy_of, film_limits_um
+from benchmarks.waste.protocol import Job, Scan, Step
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.station import Limits
 from chromaloop.simulators.press.machine import INKED_COVERAGE_PCT, SimulatedPress
@@ -38,6 +39,8 @@ class _Plan(NamedTuple):
 class Floor:
     """With `presets`, it may put keys and sweep anywhere before the first sheet."""
 
+    first_pull_sheets: int | None = None
+
     def __init__(self, press: SimulatedPress, job: Job, scenario: Scenario, presets: bool) -> None:
         self._press, self._job, self._scenario, self._presets = press, job, scenario, presets
         self.sweep_pct = job.sweep_pct.copy()
@@ -45,11 +48,20 @@ class Floor:
         self._aim_um, self._tolerance_um = (thickest + thinnest) / 2, (thickest - thinnest) / 2
         inked = job.coverage_pct >= INKED_COVERAGE_PCT
         self._counts = np.where(inked, 1, _EMPTY_ZONE_WEIGHT)
-        self._responses = step_responses(press)
 
-    def begin(self) -> Floats:
-        if not self._presets:
-            return self._job.start_keys_pct
+    def change_over(self) -> Iterator[Step]:
+        self._press.mount_plates(self._job.coverage_pct)
+        self._responses = step_responses(self._press)
+        if self._presets:
+            yield Step(self._preset(), self.sweep_pct)
+
+    def is_move_due(self, impression: int) -> bool:
+        return False
+
+    def make_due_move(self, impression: int) -> Floats:
+        return self._press.ducts.setpoints_pct
+
+    def _preset(self) -> Floats:
         first_scan = self._scenario.scan_every + self._scenario.arrives_after
         sweeps = [(self.sweep_pct * factor).clip(*_SWEEP_PCT) for factor in (1, 0.7, 1.4, 2)]
         return self._move(self._job.start_keys_pct, 100, sweeps, first_scan, CHANGEOVER_S)
@@ -155,7 +167,7 @@ def step_responses(press: SimulatedPress) -> Floats:
 
 def left_alone(press: SimulatedPress, stand_s: float) -> tuple[Floats, Floats]:
     """Film and drift on the sheets ahead, if no key moves and only a stop's surge changes."""
-    twin = deepcopy(press, {id(press.inks): press.inks})
+    twin = copy_of(press)
     twin.wait(stand_s)
     feeds = [*twin._on_duct_roller, *[twin._feed_um()] * _HORIZON_SHEETS][:_HORIZON_SHEETS]
     surge = twin._disturbances._surge * np.exp(-_AHEAD / press.build.surge_sheets)

@@ -1,16 +1,16 @@
-"""Run one controller on one seeded job.
+"""Plays one job with one controller, on the ink that the last job left on the rollers.
 
-outcome = run(Operator, SCENARIOS["pulls"], seed=101)
-outcome.waste, outcome.error_density[sheet, unit, zone], outcome.keys_pct[scan, unit, zone]
+outcome = run(Operator, SCENARIOS["pulls"], seed=1, structure="long")
+outcome.make_ready, outcome.error_density[sheet, unit, zone], outcome.keys_pct[move, unit, zone]
 """
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from copy import deepcopy
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.waste.protocol import Controller, Job, MakeController, Presetter, Scan, Truth
+from benchmarks.waste.protocol import Controller, Job, MakeController, Scan, Station, Step, Truth
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.simulators.press.build import Build
 from chromaloop.simulators.press.builtin_inks import builtin_inks
@@ -20,26 +20,21 @@ from chromaloop.simulators.press.forms import (
     random_coverage_pct,
     too_many_zones,
 )
-from chromaloop.simulators.press.machine import SimulatedPress
+from chromaloop.simulators.press.machine import Pile, Sheet, SimulatedPress
 from chromaloop.simulators.press.scanner import Scanner, colour_bar
 
 SEEDS = tuple(range(101, 151))
-TUNING_SEEDS = tuple(range(1, 25))
+TUNING_SEEDS = tuple(range(1, 101))
+GROUPS = {"short and long": ("short", "long"), "third": ("third",)}  # of structures
 
 MAX_STEP_PCT = 15.0
 CHANGEOVER_S = 10  # for keys and sweep to travel
-ZONES = 32
-_GOOD_RUN_SHEETS = 50
-ZONE_WIDTH_MM = 32.5
+ZONES, ZONE_WIDTH_MM = 32, 32.5
+READY_SHEETS = 50  # good ones in a row
+IN_RUN_FROM, IN_RUN_TO = 1000, 20_000
 
 FOGRA51 = {"K": (16, 0, 0), "C": (56, -35, -53), "M": (48, 75, -5), "Y": (89, -4, 92)}
-
-MEASURES = {
-    "waste": "Waste",
-    "trend_waste": "Waste with sheet-to-sheet noise left out of the true density",
-}
-
-StartFilm = Literal["keys", "other-job"]
+_AIM_LAB = np.array(list(FOGRA51.values()), dtype=float)
 
 
 @dataclass(frozen=True)
@@ -47,7 +42,7 @@ class Scenario:
     name: str
     scan_every: int
     arrives_after: int
-    sheets: int
+    sheets: int  # after which a job is given up
     stop_s: float = 0  # how long the press stands for each scan
 
 
@@ -61,65 +56,86 @@ SCENARIOS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
 class Outcome:
-    job: Job
-    press: SimulatedPress
-    film_um: Floats  # (sheets, units, zones)
-    trend_um: Floats  # the same without sheet-to-sheet noise
-    keys_pct: Floats  # (1 + scans, units, zones), from the start keys on
+    """What a job has printed so far, and every setting from its first sheet on."""
+
+    def __init__(self, press: SimulatedPress, job: Job) -> None:
+        self.press, self.job = press, job
+        self.spoilt = 0  # sheets of the last job's run-out
+        self.ready_at: int | None = None
+        self.sheets = self._good_since = 0
+        self._limits_um = film_limits_um(press, job)
+        self._piles: list[Pile] = []
+        self._settings: list[tuple[int, Floats, Floats]] = []
+
+    def print_sheets(self, count: int) -> Pile:
+        self._piles.append(pile := self.press.print_sheets(count))
+        if self.ready_at is None:
+            for sheet, is_good in enumerate(self.is_good(pile.trend_um), self.sheets + 1):
+                if not is_good:
+                    self._good_since = sheet
+                elif sheet - self._good_since == READY_SHEETS:
+                    self.ready_at = self._good_since
+                    break
+        self.sheets += count
+        return pile
+
+    def note_setting(self) -> None:
+        ducts = self.press.ducts
+        keys, sweep = ducts.setpoints_pct.round(1), ducts.sweep_setpoints_pct.copy()
+        self._settings.append((self.sheets, keys, sweep))
 
     @property
-    def best_density(self) -> Floats:
-        """(units, 1)"""
-        return self.press.density(self.job.truth.best_film_um[:, None])
-
-    @property
-    def error_density(self) -> Floats:
-        """(sheets, units, zones): true density less the best."""
-        return self.press.density(self.film_um) - self.best_density
-
-    @property
-    def waste(self) -> int:
-        return int((~self.is_good("waste")).sum())
-
-    @property
-    def trend_waste(self) -> int:
-        """The waste if sheet-to-sheet noise, which no key can remove, is not counted."""
-        return int((~self.is_good("trend_waste")).sum())
+    def sheets_since_ready(self) -> int:
+        return 0 if self.ready_at is None else self.sheets - self.ready_at
 
     @property
     def make_ready(self) -> int:
-        """The sheets until 50 in a row are good, without sheet-to-sheet noise; or else all."""
-        good = self.is_good("trend_waste")
-        runs = np.convolve(good, np.ones(_GOOD_RUN_SHEETS), "valid") == _GOOD_RUN_SHEETS
-        return int(runs.argmax()) if runs.any() else len(good)
+        """A job that is never ready counts with all its sheets."""
+        return self.spoilt + (self.sheets if self.ready_at is None else self.ready_at)
 
     @property
-    def travel_pct(self) -> float:
-        """How far the average key went over the run."""
-        return float(np.abs(np.diff(self.keys_pct, axis=0)).sum(axis=0).mean())
+    def film_um(self) -> Floats:
+        """(sheets, units, zones)"""
+        return np.concatenate([pile.film_um for pile in self._piles])
 
     @property
-    def scores(self) -> dict[str, float]:
-        return {name: getattr(self, name) for name in (*MEASURES, "travel_pct")}
+    def trend_um(self) -> Floats:
+        """The film without sheet-to-sheet noise."""
+        return np.concatenate([pile.trend_um for pile in self._piles])
 
-    def noise_alone(self) -> "Outcome":
-        """The same sheets, had the trend been perfect with no key moved."""
-        best = np.broadcast_to(self.job.truth.best_film_um[:, None], self.film_um.shape)
-        printed = self.trend_um > 0
-        noise = np.divide(self.film_um, self.trend_um, out=np.ones(best.shape), where=printed)
-        return replace(self, film_um=best * noise, trend_um=best, keys_pct=0 * self.keys_pct)
+    @property
+    def error_density(self) -> Floats:
+        """(sheets, units, zones): the trend's true density less the best."""
+        best = self.press.density(self.job.truth.best_film_um[:, None])
+        return self.press.density(self.trend_um) - best
 
-    def is_good(self, measure: str) -> NDArray[np.bool_]:
-        """(sheets,): those that this measure does not count as waste."""
-        film_um = {"waste": self.film_um, "trend_waste": self.trend_um}[measure]
-        return ~self.out_of_colour(film_um).any(axis=1)
+    @property
+    def keys_pct(self) -> Floats:
+        """(1 + moves, units, zones)"""
+        return np.array([keys for _, keys, _ in self._settings])
 
-    def out_of_colour(self, film_um: Floats) -> NDArray[np.bool_]:
-        """(sheets, units): too many of the unit's inked zones are out of tolerance."""
-        thinnest, thickest = film_limits_um(self.press, self.job)
-        return too_many_zones((film_um < thinnest) | (film_um > thickest), self.job.coverage_pct)
+    def key_travel_pct(self, from_sheet: int = 0) -> float:
+        """How far the average key went."""
+        return self._travel_pct(self.keys_pct, from_sheet)
+
+    def sweep_travel_pct(self, from_sheet: int = 0) -> float:
+        return self._travel_pct(np.array([sweep for *_, sweep in self._settings]), from_sheet)
+
+    def is_good(self, film_um: Floats, coverage_pct: Floats | None = None) -> NDArray[np.bool_]:
+        """(sheets,): no ink has too many of its inked zones out of tolerance."""
+        thinnest, thickest = self._limits_um
+        coverage_pct = self.job.coverage_pct if coverage_pct is None else coverage_pct
+        bad = too_many_zones((film_um < thinnest) | (film_um > thickest), coverage_pct)
+        return np.asarray(~bad.any(axis=1))
+
+    def _travel_pct(self, settings_pct: Floats, from_sheet: int) -> float:
+        counts = [sheet >= from_sheet for sheet, *_ in self._settings[1:]]
+        return float(np.abs(np.diff(settings_pct, axis=0))[counts].sum(axis=0).mean())
+
+
+def group_of(structure: str | None) -> str:
+    return "third" if structure == "third" else "short and long"
 
 
 def film_limits_um(press: SimulatedPress, job: Job) -> tuple[Floats, Floats]:
@@ -129,87 +145,127 @@ def film_limits_um(press: SimulatedPress, job: Job) -> tuple[Floats, Floats]:
     return thinnest[:, None], thickest[:, None]
 
 
+def copy_of(press: SimulatedPress) -> SimulatedPress:
+    """The copy has the same drift and noise ahead of it."""
+    return deepcopy(press, {id(press.inks): press.inks})
+
+
 def new_press(seed: int, build: Build | None = None) -> SimulatedPress:
+    """The seed draws the ink batch, and a form that the press has just printed in colour."""
     inks = builtin_inks(tuple(FOGRA51), seed=seed)
-    return SimulatedPress(inks, np.zeros((len(inks), ZONES)), seed=seed, build=build)
+    coverage = random_coverage_pct(len(inks), ZONES, seed + 500)
+    press = SimulatedPress(inks, coverage, seed=seed, build=build)
+    press.make_ready(_best_film_um(press))
+    return press
 
 
-def set_up(
-    seed: int, start_film: StartFilm = "keys", build: Build | None = None
-) -> tuple[SimulatedPress, Job]:
-    """The seed draws the press, the ink batch, the form and the mistakes in the keys."""
-    press = new_press(seed, build)
-    return press, mount_job(press, seed, start_film)
-
-
-def mount_job(
-    press: SimulatedPress, seed: int, start_film: StartFilm = "keys", coverage: Floats | None = None
-) -> Job:
-    aim_lab = np.array(list(FOGRA51.values()), dtype=float)
-    best_film = np.array([i.best_film_um(aim) for i, aim in zip(press.inks, aim_lab, strict=True)])
+def draw_job(press: SimulatedPress, seed: int, coverage: Floats | None = None) -> Job:
+    """The seed draws the form and the mistakes in its keys. The press is left as it is."""
+    trial, best_film = copy_of(press), _best_film_um(press)
     if coverage is None:
-        coverage = mount_printable_form(press, best_film, seed)
-    press.mount_plates(coverage)
-    press.start_badly(best_film, np.random.default_rng([seed, 6]))
-    keys, sweep = press.ducts.setpoints_pct.round(1), press.ducts.sweep_pct.copy()
-    if start_film == "other-job":
-        press.mount_plates(random_coverage_pct(press.units, press.zones, seed + 500))
-        press.make_ready(best_film)
-        press.mount_plates(coverage)
-        press.ducts.place(keys, sweep)
+        try:
+            coverage = mount_printable_form(trial, best_film, seed)
+        except ValueError:  # a press that can hold no form in colour still has to print one
+            coverage = random_coverage_pct(press.units, press.zones, seed)
+    trial.mount_plates(coverage)
+    trial.start_badly(best_film, np.random.default_rng([seed, 6]))
+    keys, sweep = trial.ducts.setpoints_pct.round(1), trial.ducts.sweep_pct
     truth, inks = Truth(press.inks, best_film), tuple(FOGRA51)
     return Job(
-        inks, "FOGRA51", aim_lab, coverage, keys, sweep, MAX_STEP_PCT, truth, press.impression
+        inks, "FOGRA51", _AIM_LAB, coverage, keys, sweep, MAX_STEP_PCT, truth, press.impression
     )
 
 
+def set_up(seed: int, structure: str | None = None) -> tuple[SimulatedPress, Job]:
+    press = new_press(seed, Build.random(seed, structure))
+    return press, draw_job(press, seed)
+
+
 def run(
-    make_controller: MakeController,
-    scenario: Scenario,
-    seed: int,
-    start_film: StartFilm = "keys",
-    build: Build | None = None,
+    make_controller: MakeController, scenario: Scenario, seed: int, structure: str | None = None
 ) -> Outcome:
-    press, job = set_up(seed, start_film, build)
+    """A press's first job, until it is ready."""
+    press, job = set_up(seed, structure)
     return play(make_controller(job), press, job, scenario, seed)
 
 
 def play(
-    controller: Controller, press: SimulatedPress, job: Job, scenario: Scenario, seed: int
+    controller: Controller,
+    press: SimulatedPress,
+    job: Job,
+    scenario: Scenario,
+    seed: int,
+    sheets_once_ready: int | None = READY_SHEETS,
 ) -> Outcome:
-    """Every controller meets the same drift, sheet noise and scanner noise for a seed."""
+    """Changes over to the job and prints it; with no `sheets_once_ready`, to the scenario's end."""
     scanner, bar = Scanner(press.inks, seed=seed), colour_bar(job.inks, press.zones)
-    keys, piles, ducts = [job.start_keys_pct], [], press.ducts
-    presetter = controller if isinstance(controller, Presetter) else None
-    if presetter:
-        keys = [presetter.begin()]
-        ducts.setpoints_pct[:], ducts.sweep_setpoints_pct[:] = keys[0], presetter.sweep_pct
+    outcome, station = Outcome(press, job), controller if isinstance(controller, Station) else None
+    _change_over(outcome, station)
+    told = station.first_pull_sheets if station and job.pulls_when_told else None
+    start, late, stopped = press.impression, scenario.arrives_after, bool(scenario.stop_s)
+    pulls = iter(range(told or scenario.scan_every, scenario.sheets - late, scenario.scan_every))
+    pulled = next(pulls, scenario.sheets)
+    waiting: list[tuple[int, Sheet]] = []  # when each pulled sheet's scan arrives
+    while outcome.sheets < scenario.sheets:
+        until = min(pulled, waiting[0][0]) if waiting else pulled
+        ahead = range(press.impression + 1, start + until)
+        due = next(filter(station.is_move_due, ahead), None) if station else None
+        pile = outcome.print_sheets((due or start + until) - press.impression)
+        if sheets_once_ready and outcome.sheets_since_ready >= sheets_once_ready:
+            break
+        if outcome.sheets == pulled < scenario.sheets:
+            waiting.append((pulled + late, pile[-1]))
+            pulled = next(pulls, scenario.sheets)
+        if waiting and waiting[0][0] == outcome.sheets:
+            _, sheet = waiting.pop(0)
+            keys, spectra = press.ducts.setpoints_pct.round(1), scanner.read(sheet, bar)
+            scan = Scan(spectra, bar, sheet.impression, press.impression, keys, stopped)
+            _move(outcome, controller.correct(scan), station)
+            if stopped:
+                press.wait(scenario.stop_s)
+        elif station and station.is_move_due(press.impression):
+            _move(outcome, station.make_due_move(press.impression), station)
+    return outcome
+
+
+def _change_over(outcome: Outcome, station: Station | None) -> None:
+    press, job, ducts = outcome.press, outcome.job, outcome.press.ducts
+    if (ducts.setpoints_pct.round(1) != job.start_keys_pct).any():
+        ducts.place(job.start_keys_pct, job.sweep_pct)
+    for step in station.change_over() if station else ():
+        if (step.run_out_sheets or np.any(step.idle_strokes)) and not job.can_preink:
+            raise ValueError("this press can neither de-ink nor pre-ink")
+        ducts.setpoints_pct[:], ducts.sweep_setpoints_pct[:] = step.keys_pct, step.sweep_pct
+        if step.run_out_sheets:
+            _run_out(outcome, step)
         ducts.move(CHANGEOVER_S)
-    late, end = scenario.arrives_after, job.impression + scenario.sheets
-    for now in range(job.impression + scenario.scan_every + late, end, scenario.scan_every):
-        piles.append(press.print_sheets(now - press.impression))
-        sheet, stopped = piles[-1][-1 - late], bool(scenario.stop_s)
-        scan = Scan(scanner.read(sheet, bar), bar, sheet.impression, now, keys[-1].copy(), stopped)
-        keys.append(_limited(controller.correct(scan), keys[-1]))
-        ducts.setpoints_pct[:] = keys[-1]
-        if presetter:
-            ducts.sweep_setpoints_pct[:] = presetter.sweep_pct
-        if stopped:
-            press.wait(scenario.stop_s)
-    piles.append(press.print_sheets(end - press.impression))
-    film = np.concatenate([pile.film_um for pile in piles])
-    trend = np.concatenate([pile.trend_um for pile in piles])
-    return Outcome(job, press, film, trend, np.array(keys))
+        if np.any(step.idle_strokes):
+            press.run_idle(np.broadcast_to(step.idle_strokes, press.units))
+    press.mount_plates(job.coverage_pct)
+    outcome.note_setting()
 
 
-def score(
-    make_controller: MakeController, scenario: Scenario, seed: int, start_film: StartFilm = "keys"
-) -> dict[str, float]:
-    return run(make_controller, scenario, seed, start_film).scores
+def _run_out(outcome: Outcome, step: Step) -> None:
+    """The drift and noise are put back, so that the next job meets the same as every other."""
+    press = outcome.press
+    disturbances = deepcopy(press._disturbances)
+    press.ductor_on[:] = step.ductor_on
+    trend_um = press.print_sheets(step.run_out_sheets).trend_um
+    outcome.spoilt += int((~outcome.is_good(trend_um, press.coverage_pct)).sum())
+    press.ductor_on[:], press._disturbances = True, disturbances
 
 
-def _limited(wanted_pct: Floats, keys_pct: Floats) -> Floats:
+def _move(outcome: Outcome, wanted_pct: Floats, station: Station | None) -> None:
     if not np.isfinite(wanted_pct).all():
         raise ValueError("the controller asked for a key that is not a number")
+    ducts = outcome.press.ducts
+    keys_pct = ducts.setpoints_pct.round(1)
     step = np.clip(wanted_pct - keys_pct, -MAX_STEP_PCT, MAX_STEP_PCT)
-    return (keys_pct + step).clip(0, 100).round(1)
+    ducts.setpoints_pct[:] = (keys_pct + step).clip(0, 100).round(1)
+    if station:
+        ducts.sweep_setpoints_pct[:] = station.sweep_pct
+    outcome.note_setting()
+
+
+def _best_film_um(press: SimulatedPress) -> Floats:
+    return np.array([ink.best_film_um(aim) for ink, aim in zip(press.inks, _AIM_LAB, strict=True)])

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from benchmarks.waste.baselines import Operator
-from benchmarks.waste.harness import SEEDS, Scenario, play, run, set_up
-from benchmarks.waste.options import chosen_scenarios, make_parser
+from benchmarks.waste.harness import Scenario, play, run, set_up
+from benchmarks.waste.options import chosen_scenarios, chosen_seeds, make_parser
 from benchmarks.waste.ours import Chromaloop
 from benchmarks.waste.protocol import Job, Scan
 from benchmarks.waste.tables import Row, print_table, ratio_with_interval
@@ -80,14 +80,14 @@ class ByHand(Chromaloop):
 
 def by_hand(scenario: Scenario, variant: dict[str, bool], seed: int) -> tuple[int, float]:
     """Make-ready, and the mean number of moves for each scan during it."""
-    press, job = set_up(seed, "other-job")
+    press, job = set_up(seed)
     operator = ByHand(job, scenario, seed, **variant)
     sheets = play(operator, press, job, scenario, seed).make_ready
     return sheets, float(np.mean(operator.moves_a_scan[: max(sheets // scenario.scan_every, 1)]))
 
 
 def by_rule(scenario: Scenario, seed: int) -> tuple[int, float]:
-    outcome = run(Operator, scenario, seed, "other-job")
+    outcome = run(Operator, scenario, seed)
     scans = max(outcome.make_ready // scenario.scan_every, 1)
     moved = np.count_nonzero(np.diff(outcome.keys_pct[: scans + 1], axis=0), axis=(1, 2))
     return outcome.make_ready, float(moved.mean())
@@ -95,7 +95,7 @@ def by_rule(scenario: Scenario, seed: int) -> tuple[int, float]:
 
 def main() -> None:
     options = make_parser("benchmarks.waste.manual", __doc__).parse_args()
-    seeds = SEEDS[: options.seeds]
+    seeds = chosen_seeds(options, 50)
     rows: list[Row] = []
     with ProcessPoolExecutor(options.processes) as pool:
         for scenario in (each for each in chosen_scenarios(options) if each.name != "inline"):

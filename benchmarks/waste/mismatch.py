@@ -8,12 +8,12 @@ from functools import partial
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from benchmarks.waste.baselines import tuned_pi
-from benchmarks.waste.harness import SEEDS, Outcome, Scenario, StartFilm, new_press, play
-from benchmarks.waste.job_sequence import CURVE, EARLIER_JOBS, job_seed, learn, mount, play_ours
-from benchmarks.waste.options import chosen_scenarios, make_parser
+from benchmarks.waste.baselines import ZonePI, tuned_gains
+from benchmarks.waste.harness import Outcome, Scenario, copy_of, draw_job, new_press, play
+from benchmarks.waste.options import chosen_scenarios, chosen_seeds, make_parser
 from benchmarks.waste.ours import Memory
-from benchmarks.waste.tables import Row, Scores, key_travel, print_table, stacked
+from benchmarks.waste.shift import EARLIER_JOBS, earlier_jobs, job_seed, play_ours
+from benchmarks.waste.tables import Row, Scores, print_table, stacked
 from chromaloop.simulators.press.build import Build
 
 _CONSTANTS = {"delay": "duct_delay_sheets", "storage": "roller_size", "gain": "full_feed_um"}
@@ -33,7 +33,8 @@ Results = dict[tuple[str, str], dict[str, float]]  # by change and row
 
 
 def main() -> None:
-    options = make_parser("benchmarks.waste.mismatch", __doc__, seeds=10).parse_args()
+    options = make_parser("benchmarks.waste.mismatch", __doc__).parse_args()
+    seeds = chosen_seeds(options, 10)
     parts = {
         "With no learning": (unlearnt, "Controller"),
         "The press changes after ten jobs, and each job starts from a preset": (changed, "Job"),
@@ -43,13 +44,13 @@ def main() -> None:
         for title, (play_press, column) in parts.items():
             rows = []
             for scenario in chosen_scenarios(options):
-                task = partial(play_press, scenario, options.start_film)
-                results = stacked(pool.map(task, SEEDS[: options.seeds]))
+                task = partial(play_press, scenario)
+                results = stacked(pool.map(task, seeds))
                 rows += [
                     {"Scenario": scenario.name, "Press": change, column: name, **_figures(scores)}
                     for (change, name), scores in results.items()
                 ]
-            print_table(f"{title}, over {options.seeds} simulated presses", rows, labels=3)
+            print_table(f"{title}, over {len(seeds)} simulated presses", rows, labels=3)
 
 
 def build_with(change: str, seed: int) -> Build:
@@ -61,29 +62,32 @@ def build_with(change: str, seed: int) -> Build:
     return replace(Build.random(seed), **scaled)
 
 
-def unlearnt(scenario: Scenario, start_film: StartFilm, seed: int) -> Results:
+def unlearnt(scenario: Scenario, seed: int) -> Results:
     results = {}
     for change in CHANGES:
         press = new_press(seed, build_with(change, seed))
-        job = mount(press, seed, start_film)
-        pi = tuned_pi(scenario.name, "trend_waste")(job)
-        results[change, "PI"] = settling(play(pi, deepcopy(press), job, scenario, seed))
-        for name, memory in (("Chromaloop", None), ("Chromaloop with a preset", Memory(CURVE))):
-            outcome, ours = play_ours(deepcopy(press), job, _named(scenario, change), seed, memory)
+        job = draw_job(press, seed)
+        pi = ZonePI(job, tuned_gains(None, scenario.name, "make-ready"))
+        results[change, "PI"] = settling(play(pi, copy_of(press), job, scenario, seed, None))
+        for name, memory in (("Chromaloop", None), ("Chromaloop with a preset", Memory())):
+            outcome, ours = play_ours(
+                copy_of(press), job, _named(scenario, change), seed, memory, None
+            )
             results[change, name] = settling(outcome, latched=bool(ours.latched))
     return results
 
 
-def changed(scenario: Scenario, start_film: StartFilm, seed: int) -> Results:
-    """The seed gives the changed press the same keys and inks. It starts cold, as does "Usual"."""
+def changed(scenario: Scenario, seed: int) -> Results:
+    """The seed gives the changed press the same keys and inks. Each starts cold."""
     press = new_press(seed, build_with("Usual", seed))
-    learnt, results = learn(press, scenario, seed, start_film, EARLIER_JOBS), {}
+    learnt, results = earlier_jobs(press, scenario, seed), {}
     for change in CHANGES:
         press, memory = new_press(seed, build_with(change, seed)), deepcopy(learnt)
+        memory.last = None
         for number in range(1, _JOBS_AFTER + 1):
             own_seed = job_seed(seed, EARLIER_JOBS + number)
-            job = mount(press, own_seed, start_film)
-            outcome, ours = play_ours(press, job, _named(scenario, change), own_seed, memory)
+            job = draw_job(press, own_seed)
+            outcome, ours = play_ours(press, job, _named(scenario, change), own_seed, memory, None)
             results[change, str(number)] = settling(outcome, latched=bool(ours.latched))
             if number < _JOBS_AFTER:
                 memory.learn_from(ours)
@@ -91,13 +95,13 @@ def changed(scenario: Scenario, start_film: StartFilm, seed: int) -> Results:
 
 
 def settling(outcome: Outcome, latched: bool = False) -> dict[str, float]:
-    good = outcome.is_good("trend_waste")
+    good = outcome.is_good(outcome.trend_um)
     held = sliding_window_view(good, _HELD_SHEETS).all(axis=1)
     return {
         "sheets_to_colour": int(held.argmax()) if held.any() else len(good),
         "settled": not latched and good[-_END_SHEETS:].mean() >= _SETTLED_SHARE,
         "latched": latched,
-        "travel_pct": outcome.travel_pct,
+        "travel_pct": outcome.key_travel_pct(),
     }
 
 
@@ -113,7 +117,7 @@ def _figures(scores: Scores) -> Row:
         "90th percentile": f"{unlucky:.0f}",
         "Settled by the end, %": f"{100 * scores['settled'].mean():.0f}",
         "Latches": f"{scores['latched'].sum()}",
-        **key_travel(scores),
+        "Key travel, %": f"{scores['travel_pct'].mean():.0f}",
     }
 
 

@@ -1,11 +1,12 @@
 """The station's own decisions, guard, ONNX targets and learning included, without the wires."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
 
-from benchmarks.waste.protocol import Job, Scan
+from benchmarks.waste.protocol import Job, Scan, Step
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.presets import Presets
 from chromaloop.config.setup import LEAST_COVERAGE_PCT, PressSetup, UnitSetup
@@ -29,15 +30,18 @@ from chromaloop.inference.ink.runtime import InkLaw
 from chromaloop.inference.preset.runtime import PresetForest
 
 _law = cache(InkLaw)
+# One technician's curve for every press: that of the simulator's middle build.
+_CURVE = Presets(curve=((0, 7), (10, 21), (25, 41), (40, 60)))
 
 
 @dataclass
 class Memory:
     """What a station's journal and models hold."""
 
-    presets: Presets
+    presets: Presets = _CURVE
     jobs: list[PastJob] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
+    last: PressControl | None = None  # as the last job ended; several next jobs share it
 
     @property
     def knowledge(self) -> Knowledge:
@@ -50,6 +54,7 @@ class Memory:
     def learn_from(self, ours: "Chromaloop") -> str:
         from chromaloop.inference.preset.training import train_preset_forest
 
+        self.last = ours.control
         if points := merged(reversed(ours.operating_points)):
             self.jobs.append(PastJob(len(self.jobs) + 1, ours.control.setup, points))
         trial = try_learning(self.jobs, self.knowledge, self.presets, train_preset_forest)
@@ -61,6 +66,7 @@ class Chromaloop:
     """With a `memory`, it starts from a preset."""
 
     is_manual, scan_delay_impressions = False, 0
+    first_pull_sheets: int | None = None
 
     def __init__(self, job: Job, knows_coverage: bool = True, memory: Memory | None = None) -> None:
         units = tuple(
@@ -85,7 +91,7 @@ class Chromaloop:
         )
         self._blank_inks = set(job.inks) - {unit.ink for unit in units}
         self._keys_pct, self.sweep_pct = job.start_keys_pct.copy(), job.sweep_pct.copy()
-        self._impression, self._memory = job.impression, memory
+        self._job, self._impression, self._memory = job, job.impression, memory
         self._state: PressState = "printing"
         self.control = PressControl(
             Started(setup=setup, mode="advise" if self.is_manual else "auto"),
@@ -100,16 +106,26 @@ class Chromaloop:
     def latched(self) -> str | None:
         return self.control.engagement.latched
 
-    def begin(self) -> Floats:
-        if memory := self._memory:
-            setup = self.control.setup
-            last = memory.jobs[-1].setup if memory.jobs else None
-            self.control.handle(
-                priors_for(setup, memory.presets, memory.knowledge, memory.jobs, last)
-            )
-            self._act_on(Command(action="preset"))
-            while self.control.is_move_due(self._impression):
-                self._act_on(Due())
+    def change_over(self) -> Iterator[Step]:
+        if not (memory := self._memory):
+            return
+        setup, last = self.control.setup, memory.last.setup if memory.last else None
+        untouched = list(self.control.units) if last else []
+        self.control.handle(
+            priors_for(setup, memory.presets, memory.knowledge, memory.jobs, last, untouched)
+        )
+        self._act_on(Command(action="preset"))
+        while self.control.is_move_due(self._impression):
+            self._act_on(Due())
+        yield Step(self._keys_pct.copy(), self.sweep_pct.copy())
+
+    def is_move_due(self, impression: int) -> bool:
+        return self.control.is_move_due(impression)
+
+    def make_due_move(self, impression: int) -> Floats:
+        self._impression = impression
+        self.control.handle(self._seen())
+        self._act_on(Due())
         return self._keys_pct.copy()
 
     def correct(self, scan: Scan) -> Floats:

@@ -1,6 +1,6 @@
 """Scores gathered over seeds, and their Markdown tables."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -29,22 +29,11 @@ def ratio_with_interval(own: Floats, base: Floats) -> str:
     return f"{own.sum() / base.sum():.2f} ({low:.2f}-{high:.2f})"
 
 
-def against_pi(scores: Scores, pi: Scores, measure: str) -> Row:
-    waste, pi_waste = scores[measure], pi[measure]
-    lucky, unlucky = np.percentile(waste / np.maximum(pi_waste, 1), [10, 90])
-    return {
-        "Sheets a job": f"{waste.mean():.0f}",
-        "Against PI (95 % interval)": ratio_with_interval(waste, pi_waste),
-        "Jobs, 10th to 90th percentile": f"{lucky:.2f}-{unlucky:.2f}",
-    }
-
-
-def key_travel(scores: Scores) -> Row:
-    return {"Key travel, %": f"{scores['travel_pct'].mean():.0f}"}
-
-
-def print_table(title: str, rows: Sequence[Row], labels: int) -> None:
-    """The first `labels` columns are words, and the rest figures."""
-    heading, *body = (f"| {' | '.join(cells)} |" for cells in [rows[0], *map(dict.values, rows)])
-    rule = "|" + "---|" * labels + "--:|" * (len(rows[0]) - labels)
-    print(title, "", heading, rule, *body, "", sep="\n", flush=True)
+def print_table(title: str, rows: Iterable[Row], labels: int) -> None:
+    """Prints each row as it comes. The first `labels` columns are words, and the rest figures."""
+    for number, row in enumerate(rows):
+        if number == 0:
+            rule = "|" + "---|" * labels + "--:|" * (len(row) - labels)
+            print(title, "", f"| {' | '.join(row)} |", rule, sep="\n")
+        print(f"| {' | '.join(row.values())} |", flush=True)
+    print()

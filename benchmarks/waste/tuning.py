@@ -2,12 +2,19 @@
 
 import json
 from collections.abc import Iterator
-from concurrent.futures import Executor
-from dataclasses import asdict
-from functools import cache, partial
+from dataclasses import asdict, astuple, replace
+from functools import cache
 
-from benchmarks.waste.baselines import GAINS_FILE, Gains, ZonePI
-from benchmarks.waste.harness import MEASURES, TUNING_SEEDS, Scenario, score
+from benchmarks.waste.baselines import GAINS_FILE, Gains, ZonePI, tuned_gains
+from benchmarks.waste.harness import (
+    GROUPS,
+    IN_RUN_FROM,
+    TUNING_SEEDS,
+    Scenario,
+    copy_of,
+    play,
+    set_up,
+)
 
 _LADDER = tuple(round(0.02 * 1.2**step, 3) for step in range(32))
 GRID = {
@@ -20,42 +27,49 @@ GRID = {
     "carry": (0, 0.25, 0.5, 0.75, 0.9, 0.97),
 }
 _OPEN_ENDED = ("proportional", "integral", "offset_pct", "proportional_power")
-_FIRST_GUESS = {
-    "inline": Gains(1.6, 0.15, 5, 0, 0, 0.9),
-    "pulls": Gains(0.8, 0.6, 5, 0, 0, 0.9),
-    "running": Gains(0.45, 0.45, 3, 0.25, 0, 0.5),
-}
+_JOBS = {"make-ready": 24, "in run": 8}
+_IN_RUN_SHEETS = {"inline": 2500, "pulls": 6000, "running": 8000}
 
 Point = tuple[int, ...]
 
 
-def tune(scenario: Scenario, pool: Executor) -> None:
-    """Walk downhill over the grid, once for each measure, and store where the walks end."""
+def tune(group: str, scenario: Scenario, figure: str) -> Gains:
+    """Walks downhill over the grid, from the stored gains."""
+    structures = GROUPS[group]
+    seeds = TUNING_SEEDS[: _JOBS[figure]]
+    jobs = {seed: set_up(seed, structures[seed % len(structures)]) for seed in seeds}
+    long = replace(scenario, sheets=_IN_RUN_SHEETS[scenario.name])
 
     @cache
-    def totals(point: Point) -> dict[str, float]:
-        controller = partial(ZonePI, gains=_gains(point))
-        scores = list(pool.map(partial(score, controller, scenario), TUNING_SEEDS, chunksize=4))
-        return {measure: sum(each[measure] for each in scores) for measure in MEASURES}
+    def waste(point: Point, seed: int) -> int:
+        press, job = jobs[seed]
+        pi = ZonePI(job, _gains(point))
+        if figure == "make-ready":
+            return play(pi, copy_of(press), job, scenario, seed).make_ready
+        outcome = play(pi, copy_of(press), job, long, seed, None)
+        return int((~outcome.is_good(outcome.film_um[IN_RUN_FROM:])).sum())
 
-    point = tuple(
-        min(range(len(axis)), key=lambda index: abs(axis[index] - guess))
-        for axis, guess in zip(
-            GRID.values(), asdict(_FIRST_GUESS[scenario.name]).values(), strict=True
-        )
-    )
-    found = {}
-    for measure in MEASURES:
-        while better := next(
-            (near for near in _around(point) if totals(near)[measure] < totals(point)[measure]),
-            None,
-        ):
-            point = better
-        found[measure] = asdict(_gains(point))
-        print(scenario.name, measure, totals(point)[measure], found[measure], flush=True)
-        if on_edge(_gains(point)):
-            raise SystemExit("The best gains lie on the edge of the grid. Widen it.")
-    stored = json.loads(GAINS_FILE.read_text(encoding="utf-8")) | {scenario.name: found}
+    def is_better(near: Point, point: Point) -> bool:
+        """Gains that are a tenth worse on the first third of the jobs are given up."""
+        for share, margin in ((seeds[: len(seeds) // 3], 1.1), (seeds, 1)):
+            new, old = (sum(waste(each, seed) for seed in share) for each in (near, point))
+            if new >= margin * old:
+                return False
+        return True
+
+    start = astuple(tuned_gains(structures[0], scenario.name, figure))
+    point = tuple(axis.index(gain) for axis, gain in zip(GRID.values(), start, strict=True))
+    while better := next((near for near in _around(point) if is_better(near, point)), None):
+        point = better
+    print(group, scenario.name, figure, sum(waste(point, s) for s in seeds), _gains(point))
+    if on_edge(_gains(point)):
+        raise SystemExit("The best gains lie on the edge of the grid. Widen it.")
+    return _gains(point)
+
+
+def store(group: str, scenario: Scenario, figure: str, gains: Gains) -> None:
+    stored = json.loads(GAINS_FILE.read_text(encoding="utf-8"))
+    stored[group][scenario.name][figure] = asdict(gains)
     GAINS_FILE.write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
 
 

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.waste.harness import SCENARIOS, Scenario, new_press
-from benchmarks.waste.job_sequence import mount
+from benchmarks.waste.harness import SCENARIOS, Scenario, draw_job, new_press
 from benchmarks.waste.mismatch import build_with
 from benchmarks.waste.ours import Chromaloop
 from chromaloop.firmware_bridge.press.records import Command, Scanned
@@ -24,7 +23,11 @@ def light_form_pct(seed):
 class LongJob(Chromaloop):
     def __init__(self, seed, change="Usual", form=None, knows_coverage=True, bar_every=1):
         self.press = press = new_press(seed, build_with(change, seed))
-        super().__init__(mount(press, seed, "keys", form), knows_coverage)
+        job = draw_job(press, seed, form)
+        press.mount_plates(job.coverage_pct)
+        press.ducts.place(job.start_keys_pct, job.sweep_pct)
+        press.settle()
+        super().__init__(job, knows_coverage)
         self._scanner, inks = Scanner(press.inks, seed=seed), [ink.name for ink in press.inks]
         self._bar = [patch for patch in colour_bar(inks, press.zones) if patch[1] % bar_every == 0]
         kinds, zones = map(np.array, zip(*self._bar, strict=True))
