@@ -187,7 +187,9 @@ class Unit:
             return None
         found = self.history.now if self._began is None else self.history.at(self._began - 1)
         # Nobody knows where a manual press's keys stood, so they say nothing of the film.
-        unknown = {"keys_are_last_jobs": True} if self._setup.is_manual else {}
+        unknown: dict[str, object] = {"keys_are_last_jobs": True} if self._setup.is_manual else {}
+        if self._began is None:  # as after a wash
+            unknown["left"] = None
         return Start(self.prior.model_copy(update=unknown), self.coverage, self.counted, found)
 
     def expect(self, start: Start, working: KeySetting, now: int) -> Estimator:

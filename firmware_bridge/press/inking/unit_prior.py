@@ -30,6 +30,14 @@ class SettledKeys(Record):
     sweep_pct: float | None
 
 
+class LeftInk(Record):
+    """The ink on a unit's rollers as the last job ended. Densities are above paper."""
+
+    density: list[float]
+    target_density: float  # of that job
+    sigma: list[float]  # of each zone's film
+
+
 class UnitPrior(Record):
     source: Literal["usual", "curve", "learnt"]
     law: UnitLaw  # its gain is for this ink and paper, as the last job left them
@@ -39,6 +47,7 @@ class UnitPrior(Record):
     reference_density: float | None = None  # of film 1, above paper; None: of the target
     film: float = 1.0  # that the job will want
     last_coverage: list[float] | None = None  # of the form that left its ink on the rollers
+    left: LeftInk | None = None  # if it can be trusted
     keys_are_last_jobs: bool = False
     note: str | None = None
     settled: SettledKeys | None = None  # the law has been bent to agree with these
@@ -79,13 +88,15 @@ class Start:
         covariance = (lever * sigma**2) @ lever.T
 
         lever = np.eye(at.size)
+        zone_sigma = np.full(len(keys), _ZONE_FILM_SIGMA)
         if film is None:
+            zone_sigma = np.hypot(zone_sigma, prior.left.sigma if prior.left else 0)
             film, lever[at.film] = self._first_film(state, train)
             lever[at.film, at.film] = np.eye(len(keys))
         state[at.film], covariance = film, lever @ covariance @ lever.T
         is_known = self._keys_fit or prior.keys_are_last_jobs
         unit_sigma = _LEFT_FILM_SIGMA if is_known else _UNKNOWN_FILM_SIGMA
-        covariance[at.film, at.film] += unit_sigma**2 + _ZONE_FILM_SIGMA**2 * np.eye(len(keys))
+        covariance[at.film, at.film] += unit_sigma**2 + np.diag(zone_sigma**2)
         return Belief(form, state, covariance)
 
     def _first_film(self, state: Floats, train: InkTrain) -> tuple[Floats, Floats]:
@@ -94,6 +105,10 @@ class Start:
         share = state[Constant.START_SHARE] if self._keys_fit else 0.0
         lighter = np.subtract(prior.last_coverage or self._coverage, self._coverage)
         left = state[Constant.CARRY_OVER] * lighter
+        if prior.left:
+            exponent = np.exp(state[Constant.LOG_EXPONENT])
+            ratio = np.divide(prior.left.density, prior.left.target_density * prior.film**exponent)
+            left += np.log(np.maximum(ratio, THINNEST_FILM)) / exponent
         rest = prior.steady_film(self._coverage, found.keys_pct, found.pace)
         by_state = share * train.steady_sensitivity(found) / rest[:, None]
         by_state[:, Constant.CARRY_OVER] = (1 - share) * lighter

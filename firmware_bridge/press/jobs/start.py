@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from chromaloop.config.setup import PressSetup
 from chromaloop.config.station import Station
 from chromaloop.firmware_bridge.press.control.controller import PressControl
 from chromaloop.firmware_bridge.press.control.moves import Steps
+from chromaloop.firmware_bridge.press.inking.unit_prior import LeftInk
 from chromaloop.firmware_bridge.press.jobs.carry_over import (
     carry_over,
     is_scanned_alike,
@@ -22,6 +24,7 @@ from chromaloop.firmware_bridge.press.jobs.carry_over import (
     on_return,
 )
 from chromaloop.firmware_bridge.press.jobs.job_files import press_jobs
+from chromaloop.firmware_bridge.press.jobs.left_ink import left_ink
 from chromaloop.firmware_bridge.press.jobs.past_runs import (
     LastRun,
     learnt_dry_back,
@@ -48,6 +51,7 @@ from chromaloop.firmware_bridge.station.model_store import LearntModels, keep_co
 from chromaloop.inference.ink.runtime import InkLaw, InkModel
 
 _SET_AGAIN = "Set again what you need, then choose a mode to resume."
+_LONGEST_STOP = timedelta(minutes=45)  # since the last scan; after it, the ink has set and cooled
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,7 @@ class JobStarter:
         self._law, self._learnt = InkLaw(), LearntModels(station.data_dir)
         self._learns = station.presets.learn and not trial
         self._untouched: list[int] = []
+        self._left_ink: dict[int, LeftInk] = {}
         self._running: tuple[Started, PressControl] | None = None
 
     def names(self) -> list[str]:
@@ -129,6 +134,7 @@ class JobStarter:
             release=version("chromaloop"),
         )
         control = PressControl(start, first, self._law, ready.model)
+        self._left_ink = left_ink(self._running[1]) if self._running else {}
         self._running = start, control
         return start, control, None if self._trial else news
 
@@ -182,7 +188,9 @@ class JobStarter:
         scan = self._journal.last("scanned")
         began = scan and self._journal.newest(Started, before=scan.id)
         last = began.record.setup if began else None
-        priors = priors_for(setup, self._station.presets, knowledge, jobs, last, self._untouched)
+        is_recent = scan and scan.time and datetime.now(UTC) - scan.time < _LONGEST_STOP
+        found = last, self._untouched, self._left_ink if is_recent else None
+        priors = priors_for(setup, self._station.presets, knowledge, jobs, *found)
         by_unit = priors.outlooks
         if setup.reprint_of:
             by_unit = with_settled_keys(by_unit, setup, self._journal, setup.reprint_of)

@@ -16,7 +16,7 @@ from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.firmware_bridge.press.inking.first_guess import PRIOR
 from chromaloop.firmware_bridge.press.inking.ink_train import Constant, pace_of
 from chromaloop.firmware_bridge.press.inking.unit_law import UnitLaw
-from chromaloop.firmware_bridge.press.inking.unit_prior import UnitPrior
+from chromaloop.firmware_bridge.press.inking.unit_prior import LeftInk, UnitPrior
 from chromaloop.firmware_bridge.press.learning.model_names import model_name
 from chromaloop.firmware_bridge.press.learning.past_jobs import (
     PastJob,
@@ -40,7 +40,8 @@ _DEMAND_PER_ERROR = 2.0  # neighbours smooth a zone's film, so its demand errs b
 _LEVEL_JOBS, _HABIT_JOBS = 6, 3
 _USUAL_PAPER_DENSITY = 0.07
 _NEW_BATCH = 0.11  # earlier levels are ignored once a level is this far from them
-_CARRIED_DRIFT = 0.5  # the share of the last job's water and warmth that the next one meets
+# The share of the last job's water and warmth that the next one meets: later, and straight after.
+_CARRIED_DRIFT, _WARM_CARRIED_DRIFT = 0.5, 0.9
 
 
 class Laws(Record):
@@ -76,17 +77,28 @@ def priors_for(
     jobs: Sequence[PastJob],
     last: PressSetup | None = None,
     untouched: Sequence[int] = (),
+    left_ink: Mapping[int, LeftInk] | None = None,
 ) -> Priors:
-    """Makes each unit's prior. `last` printed last, and left the `untouched` units' keys."""
+    """Makes each unit's prior. `last` printed last, and left the `untouched` units' keys.
+
+    `left_ink` is what it left on the rollers, if the press has not stood long since.
+    """
     left = {(unit.index, unit.ink): unit.coverage_pct for unit in (last.units if last else ())}
     by_unit = {}
     for unit in (unit for unit in setup.units if unit.coverage_pct is not None):
         before = left.get((unit.index, unit.ink)) or ()
+        is_same = (unit.index, unit.ink) in left and last and last.zones == setup.zones
+        ink = left_ink.get(unit.index) if left_ink and is_same and unit.index in untouched else None
         found = {
+            "left": ink,
             "last_coverage": [pct / 100 for pct in before] if len(before) == setup.zones else None,
             "keys_are_last_jobs": unit.index in untouched,
         }
-        by_unit[unit.index] = prior(unit, setup, presets, knowledge, jobs).model_copy(update=found)
+        is_warm = bool(
+            ink and jobs and jobs[-1].setup == last and unit.index in jobs[-1].points.units
+        )
+        expected = prior(unit, setup, presets, knowledge, jobs, is_warm=is_warm)
+        by_unit[unit.index] = expected.model_copy(update=found)
     if not jobs:
         return Priors(outlooks=by_unit)
     habits = jobs[-1].points.model_dump(include={"scan_interval", "sheets_per_hour"})
@@ -100,7 +112,10 @@ def prior(
     presets: Presets,
     knowledge: Knowledge,
     jobs: Sequence[PastJob],
+    *,
+    is_warm: bool = False,
 ) -> UnitPrior:
+    """A unit `is_warm` if its water and warmth are still those of the last of the `jobs`."""
     coverage = np.array(unit.coverage_pct) / 100
     samples = since_last_change(samples_of(jobs, unit.index, setup.zones))
     guess = _from_curve(coverage, presets, unit.ink)
@@ -115,7 +130,7 @@ def prior(
         else:
             changes["zone_sigma"] = _DEMAND_PER_ERROR * law.error
             changes["key_zero_sigma_pct"] = _LEARNT_ZERO_SIGMA_PCT
-    return _at_level(guess, unit, setup, samples).model_copy(update=changes)
+    return _at_level(guess, unit, setup, samples, is_warm).model_copy(update=changes)
 
 
 def _from_curve(coverage: Floats, presets: Presets, ink: str) -> UnitPrior:
@@ -143,14 +158,19 @@ def _from_curve(coverage: Floats, presets: Presets, ink: str) -> UnitPrior:
 
 
 def _at_level(
-    guess: UnitPrior, unit: UnitSetup, setup: PressSetup, samples: Sequence[UnitSample]
+    guess: UnitPrior,
+    unit: UnitSetup,
+    setup: PressSetup,
+    samples: Sequence[UnitSample],
+    is_warm: bool,
 ) -> UnitPrior:
     """The gain for this ink and paper, from the last jobs on them and the very last on the unit."""
     law, last = guess.law, samples[-1]
     own = [sample for sample in samples if sample.stock == stock_of(unit.ink, setup)]
     levels = _levels(law, own or [sample for sample in samples if sample.stock == last.stock])
     lasts = _levels(law, [sample for sample in samples if sample.stock == last.stock])
-    level = fmean(levels) + _CARRIED_DRIFT * (lasts[-1] - fmean(lasts))
+    carried = _WARM_CARRIED_DRIFT if is_warm else _CARRIED_DRIFT
+    level = fmean(levels) + carried * (lasts[-1] - fmean(lasts))
     sigma = float(np.hypot(_LEVEL_SIGMA if own else _NEW_STOCK_SIGMA, law.error / len(levels)))
     exponent = pooled(own, Constant.LOG_EXPONENT)
     law = law.with_guesses({Constant.LOG_GAIN: (level, sigma), Constant.LOG_EXPONENT: exponent})
