@@ -14,7 +14,7 @@ from benchmarks.waste.tables import Row, Scores, print_table, ratio_with_interva
 from benchmarks.waste.tuning import store, tune
 
 _JOBS, _TUNING_JOBS = 50, 20
-_IN_RUN_JOBS, _TUNING_IN_RUN_JOBS = 6, 2
+_IN_RUN_JOBS, _TUNING_IN_RUN_JOBS = {"inline": 4, "pulls": 8, "running": 8}, 2
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -69,12 +69,12 @@ def _rows(
 ) -> Iterator[Row]:
     """These rows are played together, since they share their presses."""
     is_run = "run" in names
-    usual = (_IN_RUN_JOBS, _TUNING_IN_RUN_JOBS) if is_run else (_JOBS, _TUNING_JOBS)
-    seeds = chosen_seeds(options, usual[options.tuning])
     has_floor = not options.tuning if options.floor is None else options.floor
     for scenario in chosen_scenarios(options):
         if not (rows := [row for row in names if (row, scenario.name) != ("pull", "inline")]):
             continue
+        usual = (_IN_RUN_JOBS[scenario.name], _TUNING_IN_RUN_JOBS)
+        seeds = chosen_seeds(options, (usual if is_run else (_JOBS, _TUNING_JOBS))[options.tuning])
         size = min(JOBS_A_PRESS, len(seeds)) if rows[0] in AFTER_TEN else 1
         presses = [seeds[at : at + size] for at in range(0, len(seeds) - size + 1, size)]
         contest = Contest(scenario, structures, rows, has_floor, not options.baselines)

@@ -7,12 +7,14 @@ best found by reweighted least squares over the true step responses, not a prove
 
 from collections.abc import Iterator
 from copy import deepcopy
+from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import daqp
 import numpy as np
 
-from benchmarks.waste.harness import CHANGEOVER_S, Scenario, copy_of, film_limits_um
+from benchmarks.waste.harness import CHANGEOVER_S, IN_RUN_FROM, Scenario, copy_of, film_limits_um
 from benchmarks.waste.protocol import Job, Scan, Step
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.station import Limits
@@ -22,6 +24,7 @@ _SWEEP_PCT = Limits().min_sweep_pct, Limits().max_sweep_pct
 _HORIZON_SHEETS = 320
 _AHEAD = np.unique(np.geomspace(8, _HORIZON_SHEETS - 1, 28).astype(int))  # the sheets judged
 _PLANNED_SCANS = np.array([0, 1, 2, 4, 8])  # at which the plan moves keys
+_IN_RUN_PLAN_SHEETS = 30  # a plan is slow to make, and drift is slower
 _REWEIGHTINGS = 3
 _SOFTNESS = 0.7  # in tolerances: errors well beyond this count alike, as a sheet is lost anyway
 _NEARLY_IN_COLOUR = 0.6  # in tolerances
@@ -37,22 +40,28 @@ class _Plan(NamedTuple):
 
 
 class Floor:
-    """With `presets`, it may put keys and sweep anywhere before the first sheet."""
+    """With `presets`, it may put keys and sweep anywhere before the first sheet.
+
+    On a press that can pre-ink, it is given rollers at rest on the ideal keys, with nothing spoilt.
+    """
 
     first_pull_sheets: int | None = None
 
     def __init__(self, press: SimulatedPress, job: Job, scenario: Scenario, presets: bool) -> None:
         self._press, self._job, self._scenario, self._presets = press, job, scenario, presets
-        self.sweep_pct = job.sweep_pct.copy()
+        self.sweep_pct, self._planned_at = job.sweep_pct.copy(), 0
         thinnest, thickest = film_limits_um(press, job)
         self._aim_um, self._tolerance_um = (thickest + thinnest) / 2, (thickest - thinnest) / 2
         inked = job.coverage_pct >= INKED_COVERAGE_PCT
         self._counts = np.where(inked, 1, _EMPTY_ZONE_WEIGHT)
 
     def change_over(self) -> Iterator[Step]:
-        self._press.mount_plates(self._job.coverage_pct)
-        self._responses = step_responses(self._press)
-        if self._presets:
+        press = self._press
+        press.mount_plates(self._job.coverage_pct)
+        if self._job.can_preink:
+            press.make_ready(self._aim_um[:, 0])
+            self.sweep_pct = press.ducts.sweep_pct.copy()
+        elif self._presets:
             yield Step(self._preset(), self.sweep_pct)
 
     def is_move_due(self, impression: int) -> bool:
@@ -61,6 +70,10 @@ class Floor:
     def make_due_move(self, impression: int) -> Floats:
         return self._press.ducts.setpoints_pct
 
+    @cached_property
+    def _responses(self) -> Floats:
+        return step_responses(self._press)
+
     def _preset(self) -> Floats:
         first_scan = self._scenario.scan_every + self._scenario.arrives_after
         sweeps = [(self.sweep_pct * factor).clip(*_SWEEP_PCT) for factor in (1, 0.7, 1.4, 2)]
@@ -68,6 +81,11 @@ class Floor:
 
     def correct(self, scan: Scan) -> Floats:
         scenario, step = self._scenario, self._job.max_step_pct
+        if scan.impression_now - self._job.impression > IN_RUN_FROM:
+            if scan.impression_now < self._planned_at + _IN_RUN_PLAN_SHEETS:
+                return scan.keys_pct
+            scenario = replace(scenario, scan_every=max(scenario.scan_every, _IN_RUN_PLAN_SHEETS))
+        self._scenario, self._planned_at = scenario, scan.impression_now
         sweeps = [(self.sweep_pct + change).clip(*_SWEEP_PCT) for change in (0, -step, step)]
         return self._move(scan.keys_pct, step, sweeps, scenario.scan_every, scenario.stop_s)
 

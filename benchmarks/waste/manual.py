@@ -63,6 +63,10 @@ class ByHand(Chromaloop):
                 keys_pct[unit, [zone for zone in zones if 0 <= zone < keys_pct.shape[1]]] += by_pct
         return keys_pct
 
+    def is_move_due(self, impression: int) -> bool:
+        """The operator looks at the advice only after a scan."""
+        return False
+
     def _sheet_named(self, scan: Scan) -> int | None:
         return scan.impression if self._names_sheets else None
 

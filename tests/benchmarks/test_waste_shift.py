@@ -7,8 +7,8 @@ import pytest
 
 from benchmarks.waste.__main__ import main
 from benchmarks.waste.cache import cached
-from benchmarks.waste.floor import left_alone, step_responses
-from benchmarks.waste.harness import SCENARIOS, SEEDS, draw_job, new_press, set_up
+from benchmarks.waste.floor import Floor, left_alone, step_responses
+from benchmarks.waste.harness import SCENARIOS, SEEDS, copy_of, draw_job, new_press, play, set_up
 from benchmarks.waste.mismatch import build_with, settling
 from benchmarks.waste.ours import Chromaloop, Memory
 from benchmarks.waste.rows import Contest
@@ -51,6 +51,17 @@ def test_the_floor_is_below_the_controllers_on_the_same_job():
     sheets = {name: each["sheets"].item() for name, each in results.items()}
     assert 0 < sheets.pop("Floor") < min(sheets.values())
     assert set(sheets) == {"PI", "Operator", "Chromaloop"}
+
+
+def test_a_preset_lowers_the_floor_and_ideal_rollers_waste_nothing():
+    press, job = set_up(3, "short")
+
+    def make_ready(job, presets):
+        twin = copy_of(press)
+        return play(Floor(twin, job, SHORT, presets), twin, job, SHORT, 3).make_ready
+
+    ideal = make_ready(replace(job, can_preink=True), True)
+    assert 0 == ideal < make_ready(job, True) < make_ready(job, False)
 
 
 def test_earlier_jobs_reach_the_memory_and_leave_their_keys():
