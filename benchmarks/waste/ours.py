@@ -13,6 +13,7 @@ from chromaloop.config.setup import LEAST_COVERAGE_PCT, PressSetup, UnitSetup
 from chromaloop.config.station import Limits
 from chromaloop.drivers.machines.contract import PressState, PressStatus
 from chromaloop.firmware_bridge.press.control.controller import PressControl
+from chromaloop.firmware_bridge.press.jobs.left_ink import left_ink
 from chromaloop.firmware_bridge.press.learning.past_jobs import PastJob, merged
 from chromaloop.firmware_bridge.press.learning.priors import LAWS_FILE, Knowledge, Laws, priors_for
 from chromaloop.firmware_bridge.press.learning.trial import try_learning
@@ -111,10 +112,13 @@ class Chromaloop:
             return
         setup, last = self.control.setup, memory.last.setup if memory.last else None
         untouched = list(self.control.units) if last else []
+        found = last, untouched, left_ink(memory.last) if memory.last else None
         self.control.handle(
-            priors_for(setup, memory.presets, memory.knowledge, memory.jobs, last, untouched)
+            priors_for(setup, memory.presets, memory.knowledge, memory.jobs, *found)
         )
         self._act_on(Command(action="preset"))
+        if pull_at := self.control.pull_at:
+            self.first_pull_sheets = pull_at - self._impression
         while self.control.is_move_due(self._impression):
             self._act_on(Due())
         yield Step(self._keys_pct.copy(), self.sweep_pct.copy())
