@@ -171,6 +171,11 @@ def dry(
     _on_press(station, as_json, action="cancel_dry" if cancel else "dry", sheet=sheet)
 
 
+def run_out(station: StationFile, as_json: JsonFlag = False) -> None:
+    """End the job by printing the ink off the rollers. This spoils the last few sheets."""
+    _on_press(station, as_json, action="run_out")
+
+
 def scan(
     station: StationFile,
     calibrate: Annotated[bool, typer.Option("--calibrate", help="Begin a calibration.")] = False,
@@ -225,5 +230,5 @@ def _on_press(station: Path, as_json: bool, **fields: object) -> None:
 
 COMMANDS = (
     *(status, job, preset, mode, hold, approve, reject, keys),
-    *(lock, release, nudge, ok_sheet, dry, scan),
+    *(lock, release, nudge, ok_sheet, dry, scan, run_out),
 )

@@ -10,6 +10,7 @@ from chromaloop.config.job import Job
 from chromaloop.config.messages import phrase
 from chromaloop.config.station import Station
 from chromaloop.drivers.errors import LinkError, WrongDeviceError
+from chromaloop.drivers.machines.contract import HasDuctor
 from chromaloop.drivers.registry import make_instrument, make_press
 from chromaloop.firmware_bridge.press.control.moves import Steps
 from chromaloop.firmware_bridge.press.jobs.last_job import last_job
@@ -54,6 +55,8 @@ def open_station(
     press, instrument = make_press(station.press), make_instrument(station.instrument)
     if station.press.is_manual and (trial or mode not in (None, "advise")):
         raise InputError(f"{station.path}: this press has no link, so the station can only advise.")
+    if station.press.ductor.pre_inking and not isinstance(press, HasDuctor):
+        raise station.press.error("ductor", "this driver cannot reach a ductor. Remove the table.")
     make_first_scan_folder(station)
 
     def note(text: str) -> None:

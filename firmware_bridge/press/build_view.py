@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from chromaloop.colorimetry.difference import ciede2000
-from chromaloop.firmware_bridge.press.control import easing
+from chromaloop.firmware_bridge.press.control import ductor, easing
 from chromaloop.firmware_bridge.press.control.controller import PressControl
 from chromaloop.firmware_bridge.press.records import Decision, InkReport, Seen, as_listed
 from chromaloop.firmware_bridge.press.scans.feed import ScanFeed
@@ -53,6 +53,8 @@ def build_view(
         )
     if notice := seen.scale.notice(has_sweeps=bool(seen.sweeps_pct)):
         prompts.append(notice)
+    if notice := ductor.notice(control, seen.status.impression):
+        prompts.append(notice)
     shows_at = max(unit.last_move_shows_at for unit in control.units.values())
     is_manual, scan = control.setup.is_manual, control.last_scan
     to_pull = (control.pull_at or 0) - seen.status.impression
@@ -82,6 +84,7 @@ def build_view(
         locked_sweeps=control.aiming.adjustments.locked_sweeps,
         can_preset=any(unit.prior for unit in control.units.values()),
         preset_skips=control.aiming.adjustments.in_colour_once,
+        can_run_out=control.setup.ductor.de_inking,
         last_scan=scan,
         scanned_at=recent.scanned_at,
         de_by_zone=_de_by_zone(control) if scan else {},

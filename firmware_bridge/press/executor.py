@@ -104,7 +104,9 @@ class Executor:
         if (judged := self.control.last_scan) and judged is not before:
             self._unwritten_inks = judged.inks
         recorded = self._recorder.commit()
-        if decision.outcome == "sent" and (trouble := self._write(decision, recorded)):
+        is_stop = decision.ductor is not None and decision.ductor.task == "stop"  # needs no record
+        is_sent = decision.outcome == "sent" or is_stop
+        if is_sent and (trouble := self._write(decision, recorded or is_stop)):
             decision = decision.model_copy(update={"outcome": "held", "reason": trouble})
             if decision.inks:
                 self.control.last_scan = decision
@@ -171,6 +173,7 @@ class Executor:
             or seen.setpoints_pct != before.setpoints_pct
             or seen.sweeps_pct != before.sweeps_pct
             or seen.scale != before.scale
+            or _stage(seen) != _stage(before)
             or self.control.link_fault
         )
         if not (news or always):
@@ -227,3 +230,8 @@ class Executor:
         self._recorder.commit()
         self._tell(decision)
         return decision
+
+
+def _stage(seen: Seen) -> object:
+    """The ductor's report, less the counts that rise while it is busy."""
+    return seen.ductor and (seen.ductor.number, seen.ductor.progress)

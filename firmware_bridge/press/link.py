@@ -7,7 +7,14 @@ from contextlib import contextmanager
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.errors import DeviceError, LinkError, WrongDeviceError
-from chromaloop.drivers.machines.contract import Prediction, Press, PressStatus, Remedies
+from chromaloop.drivers.machines.contract import (
+    DuctorReport,
+    HasDuctor,
+    Prediction,
+    Press,
+    PressStatus,
+    Remedies,
+)
 from chromaloop.firmware_bridge.press.control.scale import Scale
 from chromaloop.firmware_bridge.press.control.scale_watch import ScaleWatch
 from chromaloop.firmware_bridge.press.records import Decision, InkReport, Seen
@@ -49,7 +56,18 @@ class PressLink(MachineLink):
         )
         scale = self._scale.look(self._where, setpoints, sweeps)
         self.is_open = True
-        return Seen(status=status, setpoints_pct=setpoints, sweeps_pct=sweeps, scale=scale)
+        return Seen(
+            status=status,
+            setpoints_pct=setpoints,
+            sweeps_pct=sweeps,
+            scale=scale,
+            ductor=self._ductor(),
+        )
+
+    def _ductor(self) -> DuctorReport | None:
+        if self.setup.ductor.pre_inking and isinstance(self.press, HasDuctor):
+            return self.press.read_ductor()
+        return None
 
     def _check_count(self, count: int) -> None:
         before, self._count = self._count, count
@@ -63,6 +81,8 @@ class PressLink(MachineLink):
 
     def send(self, before: Seen, move: Decision) -> tuple[int, ...]:
         """Returns the units left alone because an operator has moved them meanwhile."""
+        if move.ductor and isinstance(self.press, HasDuctor):
+            self.press.write_ductor(move.ductor)
         unsent = []
         for unit in sorted({*move.keys_pct, *move.sweeps_pct}):
             is_old = time.monotonic() - self._looked_at_s > _FRESH_S
@@ -82,7 +102,10 @@ class PressLink(MachineLink):
     def read_back(self, before: Seen, move: Decision) -> Seen:
         setpoints = before.setpoints_pct | {unit: self._setpoints(unit) for unit in move.keys_pct}
         sweeps = before.sweeps_pct | self._sweeps(move.sweeps_pct)
-        return before.model_copy(update={"setpoints_pct": setpoints, "sweeps_pct": sweeps})
+        ductor = self._ductor() if move.ductor else before.ductor
+        return before.model_copy(
+            update={"setpoints_pct": setpoints, "sweeps_pct": sweeps, "ductor": ductor}
+        )
 
     def _sweeps(self, units: Iterable[int]) -> dict[int, float]:
         """A press that refuses to tell, or tells nonsense, has no sweep for the station."""

@@ -11,7 +11,7 @@ from chromaloop.config.aims import Lab
 from chromaloop.config.bar import MAX_ZONES
 from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.instruments.contract import Purpose, Scan
-from chromaloop.drivers.machines.contract import PressStatus
+from chromaloop.drivers.machines.contract import DuctorReport, DuctorRequest, PressStatus
 from chromaloop.firmware_bridge.press.control.scale import Scale
 from chromaloop.firmware_bridge.press.hand_move import HandMove
 from chromaloop.firmware_bridge.press.inking.unit_prior import UnitPrior
@@ -90,6 +90,7 @@ class Seen(Record):
     setpoints_pct: dict[int, list[float]]
     sweeps_pct: dict[int, float] = {}  # set-points, of the units that report one
     scale: Scale = Scale()
+    ductor: DuctorReport | None = None
 
 
 class Scanned(Record):
@@ -162,6 +163,7 @@ Action = Literal[
     "job",
     "move",
     "keys",
+    "run_out",
 ]
 
 
@@ -289,6 +291,7 @@ class Decision(Record):
     proposal: int | None = None
     keys_pct: KeysByUnit = {}
     sweeps_pct: dict[int, float] = {}
+    ductor: DuctorRequest | None = None  # that went to the press; a stop is only "noted"
     advice: list[HandMove] = []  # advised or, on an approval, reported as made
     is_sheet_known: bool = True  # if not, `impression` only numbers a manual press's scans
     preset_step: bool = False  # the preset goes on until a step is "steady"

@@ -36,7 +36,7 @@ def _controller(data_dir: Path, start: Started) -> Callable[[object], Decision |
 
 def _same(stored: Decision, replayed: Decision) -> bool:
     moves = [
-        (d.outcome, d.impression, d.keys_pct, d.sweeps_pct, d.locks, len(d.inks))
+        (d.outcome, d.impression, d.keys_pct, d.sweeps_pct, d.ductor, d.locks, len(d.inks))
         for d in (stored, replayed)
     ]
     return moves[0] == moves[1] and all(

@@ -45,6 +45,7 @@ class View(Record):
     proposed_sweeps_pct: dict[int, float]
     locked_sweeps: tuple[int, ...]
     can_preset: bool
+    can_run_out: bool
     preset_skips: tuple[int, ...]  # units in colour, unless the operator insists
     last_scan: Decision | None  # the last that counted
     scanned_at: datetime | None  # when that one arrived

@@ -159,9 +159,12 @@ export function jobTools(node, current, inks, send) {
   const faulty = current().job_faults.length > 0;
   const question = "Calibrate the instrument? Have its white reference ready.";
   const calibrate = () => confirmThen(question, () => send({ action: "calibrate" }), "Calibrate");
+  const runOut = () =>
+    confirmThen("End the job by printing the ink off the rollers? This spoils the last sheets.", () => send({ action: "run_out" }), "Run out");
   render(node, [faulty, marked, awaited, canPreset, canScan, canCalibrate], () => [
     button(faulty ? "▲ Job…" : "Job…", () => chooseJob(current(), send)),
     button("Preset…", () => preset(current(), send), { disabled: !canPreset }),
+    current().can_run_out && button("Run out…", runOut),
     // Without the idle buttons, there is room beside the advice for all the others.
     (canScan || !isManual) && button("Scan", () => send({ action: "scan" }), { disabled: !canScan }),
     canCalibrate && button("Whole bar", () => send({ action: "whole_bar" })),

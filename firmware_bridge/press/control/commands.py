@@ -5,7 +5,7 @@ from typing import Literal
 
 from chromaloop.config.inks import find_ink
 from chromaloop.config.mistakes import shown
-from chromaloop.firmware_bridge.press.control import easing, manual
+from chromaloop.firmware_bridge.press.control import ductor, easing, manual
 from chromaloop.firmware_bridge.press.control.aiming import WET_SHEETS
 from chromaloop.firmware_bridge.press.control.ok_sheet import mark, mark_last
 from chromaloop.firmware_bridge.press.control.on_forecast import begin_preset, planned_preset
@@ -79,7 +79,7 @@ def mode(state: State, mode: Mode) -> Decision:
 
 @COMMANDS.add(PressRules(may_run_late=True, effect="job"))
 def job(state: State, job: str) -> Decision:
-    return state.decide("noted", f"The job is now {job}.")
+    return state.decide("noted", f"{ductor.end_with_job(state)} The job is now {job}.".lstrip())
 
 
 @COMMANDS.add(PressRules(effect="preset"))
@@ -90,6 +90,11 @@ def preset(state: State, insist: bool = False) -> Decision:
 @COMMANDS.add(PressRules(on_page=False, effect="plan"))
 def plan_preset(state: State) -> Decision:
     return planned_preset(state)
+
+
+@COMMANDS.add(PressRules())
+def run_out(state: State) -> Decision:
+    return ductor.run_out(state, approved=True)
 
 
 @COMMANDS.add(PressRules(effect="measure"))

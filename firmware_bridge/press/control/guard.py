@@ -1,12 +1,12 @@
-"""The last word on every key move, whoever asks. It knows limits, and nothing about colour."""
+"""The last word on every move, whoever asks. It knows limits, and nothing about colour."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats, Mask
-from chromaloop.config.station import Limits
-from chromaloop.drivers.machines.contract import PressStatus
+from chromaloop.config.station import Ductor, Limits
+from chromaloop.drivers.machines.contract import DuctorTask, PressStatus
 
 _ROUNDING_PCT = 1e-6
 
@@ -90,4 +90,25 @@ def press_refusal(status: PressStatus) -> str | None:
         return "The press does not allow remote key moves. Allow them at the console."
     if status.state not in ("stopped", "off_impression", "printing"):
         return f"The press is in state {status.state.replace('_', ' ')}. Keys wait until it ends."
+    return None
+
+
+def ductor_refusal(
+    task: DuctorTask, counts: list[int], status: PressStatus, ductor: Ductor, limits: Limits
+) -> str | None:
+    """Why the press may not run out for so many sheets, or pre-ink with so many strokes."""
+    if task == "run_out":
+        key, is_offered, most = "de_inking", ductor.de_inking, limits.max_run_out_sheets
+        state, wrong_state = "printing", "The ink can be run out only while the press prints."
+    else:
+        key, is_offered, most = "pre_inking", ductor.pre_inking, limits.max_strokes
+        state, wrong_state = "off_impression", "The press must run off impression to pre-ink."
+    if not is_offered:
+        return f"The station file does not set {key} in [press.ductor]."
+    if status.state != state:
+        return wrong_state
+    if not counts:
+        return "No unit would gain by it. One needs coverage, a scan, and no locked key."
+    if not all(0 < count <= most for count in counts):
+        return "The ductor's task breaks one of the [limits]."
     return None

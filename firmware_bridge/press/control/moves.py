@@ -129,7 +129,15 @@ def preset(unit: Unit, start: Start, limits: Limits, *, sweep: bool) -> Move:
 
 
 def overdriven(
-    unit: Unit, start: Start, move: Move, now: int, interval: int, steps: Steps, *, can_ease: bool
+    unit: Unit,
+    start: Start,
+    move: Move,
+    now: int,
+    interval: int,
+    steps: Steps,
+    *,
+    can_ease: bool,
+    known: Estimator | None = None,
 ) -> tuple[Move, Estimator]:
     """Fits a preset to the backlash, and overdrives it for the film that is on the rollers."""
     before, fixed, limits = unit.history.now, unit.fixed, unit.limits
@@ -138,7 +146,7 @@ def overdriven(
     backlash = start.prior.law.guess(Constant.BACKLASH_PCT)[0] / 2 * slack * ~fixed
     keys = np.where(fixed, keys, (keys + backlash).clip(limits.min_key_pct, limits.max_key_pct))
     working = moved_to(before, keys, pace)
-    estimator = unit.expect(start, working, now)
+    estimator = known or unit.expect(start, working, now)
     goal = unit.goal(estimator.density_of(np.full(len(keys), start.prior.film)))
     window = KeyWindow.around(keys, keys, fixed, limits)
     planner = Planner(estimator, working, replace(goal, can_ease=can_ease))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from chromaloop.config.messages import phrase
-from chromaloop.firmware_bridge.press.control import easing
+from chromaloop.firmware_bridge.press.control import ductor, easing
 from chromaloop.firmware_bridge.press.control.moves import (
     Move,
     overdriven,
@@ -45,7 +45,8 @@ def begin_preset(state: State, *, insist: bool) -> Decision:
     free = {i: unit for i, unit in waiting.items() if _is_free(state, unit)}
     starts = {index: start for index, unit in free.items() if (start := unit.start())}
     if refusal := _preset_refusal(bool(waiting), bool(free), bool(starts)) or (
-        not advising and (state.refusal(approved=True) or sweep_refusal(state))
+        not advising
+        and (state.refusal(approved=True) or state.ductor.refusal or sweep_refusal(state))
     ):
         return state.decide("refused", refusal)
     goal, words = _preset_goal(state, starts)
@@ -55,6 +56,7 @@ def begin_preset(state: State, *, insist: bool) -> Decision:
         return _show_preset(state, goal, " ".join(words))
     wait = max(state.interval, state.priors.first_scan_wait or _UNKNOWN_WAIT_SHEETS)
     wait = min(wait, _LONGEST_WAIT_SHEETS)
+    steady = dict(goal)
     for index, start in starts.items():
         unit = free[index]
         goal[index], unit.estimator = overdriven(
@@ -66,7 +68,8 @@ def begin_preset(state: State, *, insist: bool) -> Decision:
     words.append(f"The first sheet worth pulling is {state.pull_at}.")
     state.expect_scan(wait)
     state.preset, state.met_sheets_per_hour = goal, state.sheets_per_hour
-    return _step(state, " ".join(words))
+    words.append(ductor.begin_pre_inking(state, starts, steady, wait))
+    return _step(state, " ".join(words).rstrip())
 
 
 def _sheets_to_show(state: State) -> int:
@@ -149,12 +152,15 @@ def _preset_refusal(any_waiting: bool, any_free: bool, any_coverage: bool) -> st
 
 def _step(state: State, why: str) -> Decision:
     """A preset goes in steps, each journalled, guarded and read back like a correction."""
+    ductor.end_pre_inking(state)
     for index in state.preset:
         state.units[index].adopt()
     if moves := _next_step(state):
         return state.send(moves, approved=True, why=why, preset_step=True)
     if not state.scale.keys_proved:
         return pause_preset(state, why)
+    if plan := state.ductor.pre_inking:
+        return ductor.stroke(state, plan, why)
     for index, move in state.preset.items():
         assert move.steady
         state.units[index].overdrive.ease_to(move.steady)
@@ -181,12 +187,16 @@ def _for_speed(state: State) -> Moves:
 
 
 def is_move_due(state: State, impression: int) -> bool:
+    if ductor.is_due(state, impression):
+        return True
     if state.preset:
-        return not awaits_trial(state)
+        return not (awaits_trial(state) or state.ductor.is_busy)
     return easing.is_due(state, impression) or bool(_for_speed(state))
 
 
 def make_due_move(state: State) -> Decision:
+    if ductor.is_due(state, state.status.impression):
+        return ductor.make_due_move(state)
     if state.preset:
         return _step(state, "Preset.")
     if easing.is_due(state, state.status.impression):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
+from chromaloop.firmware_bridge.press.control import ductor
 from chromaloop.firmware_bridge.press.control.state import Moves, State, printing_speed
 from chromaloop.firmware_bridge.press.control.unit import Unit
 from chromaloop.firmware_bridge.press.inking.overdrive import Overdrive
@@ -15,6 +16,10 @@ _SPEED_NOISE = 0.02
 def handle_status(state: State, seen: Seen) -> Decision | None:
     if state.setup.is_manual:
         return None
+    return ductor.follow(state, seen, _handle_status(state, seen))
+
+
+def _handle_status(state: State, seen: Seen) -> Decision | None:
     before, state.status = state.status, seen.status
     state.take_scale(seen.scale)
     now, (sent, swept), state.sent = seen.status.impression, state.sent, Moves({}, {})
@@ -29,7 +34,7 @@ def handle_status(state: State, seen: Seen) -> Decision | None:
         state.unseen = Moves(state.unseen.keys_pct | sent, state.unseen.sweeps_pct | swept)
         sent = {index: keys for index, keys in sent.items() if changed[index]}
         swept = {i: pct for i, pct in swept.items() if sweeps[i] != state.units[i].sweep_pct}
-        state.link_fault = None
+        state.link_fault, state.ductor.is_stop_sent = None, False
     late = _take_late_moves(state, found, sweeps)
     sent, swept = late.keys_pct | sent, late.sweeps_pct | swept
     was_reset = any(

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from chromaloop.firmware_bridge.press.control import ductor
 from chromaloop.firmware_bridge.press.control.advice import with_advice
 from chromaloop.firmware_bridge.press.control.easing import steps_by_unit
 from chromaloop.firmware_bridge.press.control.manual import allow_for_silence
@@ -39,6 +40,7 @@ def _handle_scan(state: State, scan: Scanned) -> Decision:
         if state.link_fault:
             raise UnusableScanError("It came while the press could not be reached.")
         state.clock.check(scan)
+        ductor.check_scan(state, number)
         sheet = read_sheet(scan, state.setup)
         state.clock.check_fresh(sheet.patches.density)
     except UnusableScanError as error:
@@ -46,12 +48,14 @@ def _handle_scan(state: State, scan: Scanned) -> Decision:
         if isinstance(error, WrongInkError) and state.wrong_inks >= _MOST_WRONG_INK_SCANS:
             return _lose_ink(state, f"{scan.source}: {error}", impression=number)
         return state.decide("ignored", f"{scan.source}: {error}", impression=number)
+    before = state.clock.last_scan
     state.clock.accept(scan, sheet.patches.density)
     if state.setup.is_manual:
         allow_for_silence(state)
         now = state.clock.printed + state.setup.scan_delay_impressions
         state.status, state.pull_in_sheets = replace(state.status, impression=now), None
     state.last_scan = _correct(state, scan, sheet, number)
+    ductor.count_good(state, before, number)
     return state.last_scan
 
 

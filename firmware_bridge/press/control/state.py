@@ -7,9 +7,10 @@ import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.setup import PressSetup, UnitSetup
-from chromaloop.drivers.machines.contract import PressStatus
+from chromaloop.drivers.machines.contract import DuctorTask, PressStatus
 from chromaloop.firmware_bridge.press.control.aiming import Aiming
-from chromaloop.firmware_bridge.press.control.guard import press_refusal
+from chromaloop.firmware_bridge.press.control.ductor_state import DuctorState
+from chromaloop.firmware_bridge.press.control.guard import ductor_refusal, press_refusal
 from chromaloop.firmware_bridge.press.control.moves import Move, Steps
 from chromaloop.firmware_bridge.press.control.scale import Scale
 from chromaloop.firmware_bridge.press.control.targets import Target, Targets
@@ -109,6 +110,7 @@ class State:
         self.preset: dict[int, Move] = {}  # where its steps are leading
         self.began = self.status.impression  # or was preset
         self.first_scan_wait: int | None = None
+        self.ductor = DuctorState(first.ductor)
         self.wrong_inks = 0  # scans in a row
         self.scan_due: int | None = None
         self.ease_at = 0  # the impression
@@ -186,6 +188,7 @@ class State:
 
     def drop_plans(self) -> None:
         self.proposal, self.preset, self.is_easing_approved = None, {}, False
+        self.ductor.is_wanted, self.ductor.pre_inking = False, None
 
     def latch(self, reason: str, **details: Any) -> Decision:
         self.engagement.latch(f"{reason} {_RESUME}")
@@ -226,14 +229,14 @@ class State:
         return latched or self.link_fault or press_refusal(self.status)
 
     def send(self, moves: Moves, *, approved: bool, why: str = "", **details: Any) -> Decision:
-        """The one way to the outcome "sent"."""
+        """The one way by which keys and sweeps are sent."""
         refusal = (
             self.refusal(approved=approved)
             or self._limit_refusal(moves.keys_pct)
             or self._sweep_refusal(moves.sweeps_pct)
         )
         if refusal:
-            self.preset, self.is_easing_approved = {}, False
+            self.preset, self.is_easing_approved, self.ductor.pre_inking = {}, False, None
             return self.decide("refused" if approved else "held", refusal, **details)
         keys = {index: self.units[index].span(each) for index, each in moves.keys_pct.items()}
         self.sent, self.proposal = Moves(keys, moves.sweeps_pct), None
@@ -249,6 +252,29 @@ class State:
             self.clock.corrected()
             self.expect_scan(self.interval)
         return decision
+
+    def ductor_refusal(
+        self, task: DuctorTask, counts: dict[int, int], *, approved: bool
+    ) -> str | None:
+        if self.engagement.mode == "advise":
+            return "Nothing is sent in advise mode. Choose another mode first."
+        if not all(index in self.units and not self.units[index].locks for index in counts):
+            return "That task names a unit that is locked, or that this job does not use."
+        facts = self.status, self.setup.ductor, self.setup.limits
+        barred = self.refusal(approved=approved) or self.ductor.refusal
+        return barred or ductor_refusal(task, [*counts.values()], *facts)
+
+    def send_ductor(
+        self, task: DuctorTask, counts: dict[int, int], *, approved: bool, why: str, **details: Any
+    ) -> Decision:
+        """The one way by which a run-out or pre-inking is sent."""
+        if refusal := self.ductor_refusal(task, counts, approved=approved):
+            if task == "pre_ink":
+                self.drop_plans()
+            return self.decide("refused" if approved else "held", refusal)
+        self.proposal, self.ductor.is_wanted = None, True
+        request = self.ductor.ask(task, tuple(counts.get(u, 0) for u in range(self.status.units)))
+        return self.decide("sent", why, ductor=request, **details)
 
     def _sweep_refusal(self, sweeps_pct: dict[int, float]) -> str | None:
         for index, sweep_pct in sweeps_pct.items():

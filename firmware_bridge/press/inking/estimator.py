@@ -4,6 +4,7 @@ Densities here are above paper, and NaN where a zone was not measured.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -142,6 +143,18 @@ class Estimator:
     def _constants(self) -> Floats:
         precision = 1 / self._belief.covariance.diagonal()[: len(Constant)]
         return np.array([precision, precision * self._belief.state[: len(Constant)]])
+
+    def idle_train(self) -> InkTrain:
+        """The unit with its forme rollers off the plate. A revolution counts as a sheet."""
+        form = self._belief.form
+        return InkTrain(self._belief.state, replace(form, coverage=np.zeros_like(form.coverage)))
+
+    def jump(self, impression: int, film: Floats, error_share: float) -> None:
+        """Takes it that something other than keys and sheets has changed the film to this."""
+        self._advance(max(impression, self._impression))
+        at, error = self._at, error_share * (film - self.film)
+        self._belief.covariance[at.film, at.film] += np.outer(error, error) + np.diag(error**2) / 4
+        self._belief.state[at.film] = np.maximum(film, THINNEST_FILM)
 
     def doubt_keys(self, sigma_pct: float) -> None:
         """Allows for every key standing about this far from where it is said to."""

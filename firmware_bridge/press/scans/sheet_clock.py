@@ -120,6 +120,13 @@ class SheetClock:
         self.scan_interval = None if self.last_scan is None else sheet - self.last_scan
         self.last_scan = self.printed = sheet
 
+    def unspoilt(self, sheets: range) -> int:
+        """How many of these were printed on impression and at a steady speed, at the least."""
+        lost = (
+            range(max(sheets.start, s.start), min(sheets.stop, s.stop)) for s, _ in self._spoilt
+        )
+        return max(len(sheets) - sum(map(len, lost)), 0)
+
     def is_stale(self, sheet: int) -> bool:
         return self._status.impression - sheet > self._setup.limits.max_scan_age_impressions
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from chromaloop.config.setup import PressSetup, UnitSetup
-from chromaloop.config.station import Limits
-from chromaloop.drivers.machines.contract import PressStatus
+from chromaloop.config.station import Ductor, Limits
+from chromaloop.drivers.machines.contract import DuctorReport, DuctorRequest, PressStatus
 from chromaloop.firmware_bridge.press.control.guard import KeyWindow
 from chromaloop.firmware_bridge.press.control.moves import Move
 from chromaloop.firmware_bridge.press.control.state import Moves, Proposal, State
@@ -197,3 +197,42 @@ def test_a_forgotten_verdict_leaves_no_sheet_to_sign(state):
     state.last_scan, state.last_scan_is_latest = Decision(outcome="steady", reason=""), True
     state.forget_verdict()
     assert (state.last_scan, state.last_scan_is_latest) == (None, False)
+
+
+@pytest.fixture
+def ducted(state):
+    offers = Ductor(pre_inking=True, de_inking=True, revolutions_per_stroke=3)
+    state.setup = state.setup.model_copy(update={"ductor": offers})
+    state.ductor.report = DuctorReport(65_535, "pre_ink", "done", 0, (9, 9))
+    return state
+
+
+@pytest.mark.fault(50, "press")
+@pytest.mark.parametrize(
+    ("task", "right", "wrong"),
+    [("run_out", "printing", "off_impression"), ("pre_ink", "off_impression", "stopped")],
+)
+def test_the_ductor_is_asked_only_within_its_limits_and_in_the_right_state(
+    ducted, task, right, wrong
+):
+    def ask(counts, state=right, approved=True, **status):
+        ducted.status = replace(ducted.status, **{"state": state, "remote_allowed": True} | status)
+        return ducted.send_ductor(task, counts, approved=approved, why="")
+
+    barred = [ask({0: 61}), ask({0: 0}), ask({}), ask({1: 5}), ask({2: 5}), ask({0: 5}, wrong)]
+    barred.append(ask({0: 5}, remote_allowed=False))
+    ducted.engagement.mode = "advise"
+    barred.append(ask({0: 5}))
+    ducted.engagement.mode = "approve"
+    barred.append(ask({0: 5}, approved=False))
+    assert not any(each.ductor or each.outcome == "sent" for each in barred)
+    assert ask({0: 60}).ductor == DuctorRequest(1, task, (60, 0))
+    ducted.ductor.report = replace(ducted.ductor.report, progress="busy")
+    assert "busy" in ask({0: 5}).reason
+    ducted.latch("Held.")
+    assert not ducted.ductor.is_wanted
+    assert "Held." in ask({0: 5}).reason
+
+
+def test_a_press_is_not_asked_for_what_its_station_file_does_not_offer(state):
+    assert "de_inking" in state.send_ductor("run_out", {0: 5}, approved=True, why="").reason

@@ -1,0 +1,115 @@
+"""What the ductor can do between two jobs: a run-out takes ink off, and pre-inking puts it on.
+
+Both change the ink that the rollers hold, which the filter takes as one jump of the film.
+"""
+
+from copy import deepcopy
+from typing import NamedTuple
+
+import daqp
+import numpy as np
+
+from chromaloop.colorimetry.readings import Floats, Mask
+from chromaloop.config.station import Limits
+from chromaloop.firmware_bridge.press.inking.estimator import Estimator
+from chromaloop.firmware_bridge.press.inking.first_guess import THINNEST_FILM
+from chromaloop.firmware_bridge.press.inking.ink_train import Constant, KeySetting, neighbour_steps
+from chromaloop.firmware_bridge.press.inking.key_history import LATE_SHEETS, KeyHistory
+
+JUMP_ERROR = 0.2  # of a predicted jump, and of what idle rollers hand back to the duct
+_STROKE_CHOICES = 9
+_KEY_CAUTION = 1e-6  # 10 % between a pre-inking key and the job's costs as much as 1 % of film
+_UNCOUNTED_WEIGHT = 0.01
+_OUT_PCT = 10  # of a unit's zones may be out on a good sheet
+
+
+class Rollers(NamedTuple):
+    """A unit at the end of a job."""
+
+    estimator: Estimator
+    coverage: Floats
+    counted: Mask
+    tolerance: float  # as a share of the film
+
+    def known(self, constant: Constant) -> float:
+        return float(np.exp(self.estimator.known(constant)[0]))
+
+    @property
+    def heavy(self) -> float:
+        return float(np.percentile(self.coverage[self.counted], 100 - _OUT_PCT))
+
+    @property
+    def good_sheets(self) -> int:
+        """How many sheets stay in tolerance with the ductor off. It errs on the short side."""
+        delay, sigma = self.estimator.known(Constant.DELAY)
+        fading = self.tolerance / 2 * self.known(Constant.LOG_STORAGE) / self.heavy
+        # A key's delay includes the duct roller's turn, which comes before the ductor.
+        return int(max(delay - sigma, 0) / 2 + fading)
+
+    def clearing_sheets(self, run_out: Floats, light: float) -> Floats:
+        """After each run-out, the sheets that a light form needs to use up a heavy zone's ink."""
+        storage, backflow = self.known(Constant.LOG_STORAGE), self.known(Constant.LOG_BACKFLOW)
+        # A heavy zone holds the ink that is on its way, as well as the film.
+        held = (self.estimator.train.delay + LATE_SHEETS) * (self.heavy - light)
+        excess = held - run_out * self.heavy - self.tolerance * storage
+        return np.maximum(excess, 0) / (light + backflow)
+
+    def share_left(self, sheets: int) -> Floats:
+        """The share of each zone's film that the ink left by a run-out amounts to."""
+        use, delay = self.coverage / self.known(Constant.LOG_STORAGE), self.estimator.train.delay
+        left = np.exp(-use * max(sheets - delay, 0)) - use * min(sheets, delay)
+        return np.asarray(np.maximum(left, THINNEST_FILM))
+
+
+def run_out_sheets(units: list[Rollers], most: int) -> int:
+    """The run-out that wastes least. The next form is taken to be as light in places as this."""
+    light = float(np.percentile(np.concatenate([u.coverage[u.counted] for u in units]), _OUT_PCT))
+    sheets = np.arange(most + 1.0)
+    spoilt = np.maximum(sheets - min(unit.good_sheets for unit in units), 0)
+    clearing = np.max([unit.clearing_sheets(sheets, light) for unit in units], axis=0)
+    return int(np.argmin(spoilt + clearing))
+
+
+def pre_inking(
+    estimator: Estimator,
+    history: KeyHistory,
+    now: int,
+    job: KeySetting,
+    film: float,
+    counted: Mask,
+    fixed: Mask,
+    limits: Limits,
+    revolutions_per_stroke: float,
+) -> tuple[Floats, int]:
+    """The keys and strokes after which the `job`'s steady keys print `film` from the start.
+
+    It aims at the sheet that the job's own ink first reaches, as the film then stays where it is.
+    """
+    train, idle, first = estimator.train, estimator.idle_train(), estimator.forecast(now)
+    ahead, planned = train.delay + LATE_SHEETS, deepcopy(history)
+    planned.record(now, job.keys_pct, job.pace)
+    unaided = train.advance(first, planned.stretches(now - train.delay, now + LATE_SHEETS)) - film
+    decay, weights = train.decay(ahead), np.where(counted, 1, _UNCOUNTED_WEIGHT)
+    zones, steps = len(first), neighbour_steps(len(first))
+    # Below the point where it shuts, a key does nothing.
+    shut = np.clip(job.keys_pct - train.lift_pct(job), limits.min_key_pct, job.keys_pct)
+    apart = np.maximum(0.95 * limits.max_neighbour_pct, np.abs(steps @ job.keys_pct))
+    lowest = np.r_[(shut - job.keys_pct) * ~fixed, -apart - steps @ job.keys_pct]
+    highest = np.r_[(limits.max_key_pct - job.keys_pct) * ~fixed, apart - steps @ job.keys_pct]
+
+    def best(strokes: int) -> tuple[float, Floats, int]:
+        turns = strokes * revolutions_per_stroke
+        error = unaided + decay @ (idle.advance(first, [(job, turns)]) - first)
+        by_key = decay @ idle.step_response(np.array([turns]))[0] * idle.drive(job.pace)
+        cost = by_key.T * weights @ by_key + _KEY_CAUTION * np.eye(zones)
+        pull = by_key.T @ (weights * error)
+        change = daqp.solve(cost / _KEY_CAUTION, pull / _KEY_CAUTION, steps, highest, lowest)[0]
+        doubt = JUMP_ERROR * (first - idle.decay(turns) @ first)
+        left = weights @ ((error + by_key @ change) ** 2 + doubt**2)
+        return left + _KEY_CAUTION * change @ change, job.keys_pct + change, strokes
+
+    choices = {
+        0,
+        *np.geomspace(1, limits.max_strokes, _STROKE_CHOICES).round().astype(int).tolist(),
+    }
+    return min(map(best, sorted(choices)), key=lambda plan: plan[0])[1:]
