@@ -34,7 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             later = [row for row in AFTER_TEN if row in options.rows and not options.baselines]
             stages = [["first"] * ("first" in options.rows), later]
             rows = (row for each in stages for row in _rows(pool, options, structures, each))
-            print_table(f"Make-ready on the {group} presses (simulated)", rows, labels=2)
+            if any(stages):
+                print_table(f"Make-ready on the {group} presses (simulated)", rows, labels=2)
             if "run" in options.rows:
                 rows = (row for row in _rows(pool, options, structures, ["run"]))
                 print_table(f"In run on the {group} presses (simulated)", rows, labels=1)

@@ -1,9 +1,9 @@
 """Search a grid for the PI gains that waste least on the tuning seeds."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import asdict, astuple, replace
 from functools import cache
+from itertools import cycle
 
 from benchmarks.waste.baselines import GAINS_FILE, Gains, ZonePI, tuned_gains
 from benchmarks.waste.harness import (
@@ -27,8 +27,14 @@ GRID = {
     "carry": (0, 0.25, 0.5, 0.75, 0.9, 0.97),
 }
 _OPEN_ENDED = ("proportional", "integral", "offset_pct", "proportional_power")
+# Steps by axis, both ways: the diagonals of the two main gains, and then each axis alone.
+_MOVES = [
+    {axis: sign * step for axis, step in move.items()}
+    for move in ({0: 1, 1: 1}, {0: 1, 1: -1}, *({axis: 1} for axis in range(len(GRID))))
+    for sign in (-1, 1)
+]
 _JOBS = {"make-ready": 24, "in run": 8}
-_IN_RUN_SHEETS = {"inline": 2500, "pulls": 6000, "running": 8000}
+_IN_RUN_SHEETS = {"inline": 2000, "pulls": 5000, "running": 5000}
 
 Point = tuple[int, ...]
 
@@ -50,8 +56,9 @@ def tune(group: str, scenario: Scenario, figure: str) -> Gains:
         return int((~outcome.is_good(outcome.film_um[IN_RUN_FROM:])).sum())
 
     def is_better(near: Point, point: Point) -> bool:
-        """Gains that are a tenth worse on the first third of the jobs are given up."""
-        for share, margin in ((seeds[: len(seeds) // 3], 1.1), (seeds, 1)):
+        """Gains that do worse on the first jobs are given up early."""
+        for part, margin in ((1 / 4, 1.04), (1 / 2, 1.01), (1, 0.995)):
+            share = seeds[: round(part * len(seeds))]
             new, old = (sum(waste(each, seed) for seed in share) for each in (near, point))
             if new >= margin * old:
                 return False
@@ -59,9 +66,13 @@ def tune(group: str, scenario: Scenario, figure: str) -> Gains:
 
     start = astuple(tuned_gains(structures[0], scenario.name, figure))
     point = tuple(axis.index(gain) for axis, gain in zip(GRID.values(), start, strict=True))
-    while better := next((near for near in _around(point) if is_better(near, point)), None):
-        point = better
-    print(group, scenario.name, figure, sum(waste(point, s) for s in seeds), _gains(point))
+    moves, failures = cycle(_MOVES), 0
+    while failures < len(_MOVES):
+        move, failures = next(moves), failures + 1
+        while (near := _moved(point, move)) and is_better(near, point):
+            point, failures = near, 1
+    total = sum(waste(point, seed) for seed in seeds)
+    print(f"{group}, {scenario.name}, {figure}: {total} sheets, {_gains(point)}", flush=True)
     if on_edge(_gains(point)):
         raise SystemExit("The best gains lie on the edge of the grid. Widen it.")
     return _gains(point)
@@ -81,12 +92,7 @@ def _gains(point: Point) -> Gains:
     return Gains(*(axis[index] for axis, index in zip(GRID.values(), point, strict=True)))
 
 
-def _around(point: Point) -> Iterator[Point]:
-    """A step along each axis, the diagonals of the two main gains, and double steps in those."""
-    moves = [{axis: 1} for axis in range(len(point))]
-    moves += [{0: 1, 1: 1}, {0: 1, 1: -1}, {0: 2}, {1: 2}]
-    for move in moves:
-        for sign in (1, -1):
-            near = tuple(index + sign * move.get(axis, 0) for axis, index in enumerate(point))
-            if all(0 <= index < len(axis) for index, axis in zip(near, GRID.values(), strict=True)):
-                yield near
+def _moved(point: Point, move: dict[int, int]) -> Point | None:
+    near = tuple(index + move.get(axis, 0) for axis, index in enumerate(point))
+    is_inside = all(0 <= at < len(axis) for at, axis in zip(near, GRID.values(), strict=True))
+    return near if is_inside else None
