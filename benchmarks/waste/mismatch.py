@@ -1,7 +1,6 @@
 """Whether the loop settles when a press's delay, storage and gain are not what it assumes."""
 
 from concurrent.futures import ProcessPoolExecutor
-from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 
@@ -78,12 +77,12 @@ def unlearnt(scenario: Scenario, seed: int) -> Results:
 
 
 def changed(scenario: Scenario, seed: int) -> Results:
-    """The seed gives the changed press the same keys and inks. Each starts cold."""
+    """The seed gives the changed press the same keys and inks."""
     press = new_press(seed, build_with("Usual", seed))
     learnt, results = earlier_jobs(press, scenario, seed), {}
     for change in CHANGES:
-        press, memory = new_press(seed, build_with(change, seed)), deepcopy(learnt)
-        memory.last = None
+        press = new_press(seed, build_with(change, seed))
+        memory = Memory(jobs=list(learnt.jobs), files=dict(learnt.files))
         for number in range(1, _JOBS_AFTER + 1):
             own_seed = job_seed(seed, EARLIER_JOBS + number)
             job = draw_job(press, own_seed)
