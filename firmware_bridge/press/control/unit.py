@@ -228,6 +228,7 @@ class Unit:
                 density,
                 target.density - self.bare,
                 keys_assumed=self.keys_assumed,
+                began=self._began,
             )
         self.misread_again = self.suspect & solids.misread
         self.suspect = solids.misread | self.estimator.doubted

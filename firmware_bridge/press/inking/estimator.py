@@ -10,11 +10,11 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats, Mask
+from chromaloop.firmware_bridge.press.inking.first_film import PlateChange, explain_first_film
 from chromaloop.firmware_bridge.press.inking.first_guess import (
     PRIOR,
     THINNEST_FILM,
     Belief,
-    assume_near_rest,
     first_guess,
 )
 from chromaloop.firmware_bridge.press.inking.ink_train import (
@@ -72,6 +72,7 @@ class Estimator:
         self._surge_left = 0.0
         self._prior = self._constants()
         self.train = InkTrain(belief.state, belief.form)
+        self._plate_change = PlateChange(impression, chance=0.0)
         self.scans = 0
 
     @classmethod
@@ -84,8 +85,9 @@ class Estimator:
         reference_density: float,
         *,
         keys_assumed: bool = False,
+        began: int | None = None,
     ) -> Self:
-        """Starts from the first scan of a unit of which nothing is known."""
+        """Starts from the first scan of an unknown unit, on a job that `began` at that sheet."""
         doubt = _stands_out(density, _FIRST_ODD_DENSITY)
         believed, zones = np.isfinite(density) & (doubt == 0), np.arange(len(density))
         ratio = np.interp(zones, zones[believed], density[believed]) / reference_density
@@ -95,7 +97,9 @@ class Estimator:
         self = cls(history, belief, impression, reference_density)
         self._doubt, self.scans = doubt, 1
         self._absorb(self._compare(density, believed, first=True))
-        assume_near_rest(belief, setting)
+        # Where the keys lead can be told from the film only if they and the form are known.
+        began = None if keys_assumed or coverage is None else began
+        self._plate_change = explain_first_film(belief, history, impression, began)
         self.train = InkTrain(belief.state, belief.form)
         return self
 
@@ -221,6 +225,9 @@ class Estimator:
         rows[:, at.film] = rows @ sensitivity.T
         covariance[at.film], covariance[:, at.film] = rows, rows.T
         self._add_uncertainty(film, min(impression - self._impression, _LONGEST_DRIFT_SHEETS))
+        covariance[at.film, at.film] += self._plate_change.unforeseen(
+            self._impression, impression, self.train.delay, len(film)
+        )
         self._belief.state[at.film] = np.maximum(film, THINNEST_FILM)
         self._impression = impression
 
