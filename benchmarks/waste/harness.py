@@ -5,7 +5,7 @@ outcome.make_ready, outcome.error_density[sheet, unit, zone], outcome.keys_pct[m
 """
 
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -171,9 +171,10 @@ def draw_job(press: SimulatedPress, seed: int, coverage: Floats | None = None) -
     trial.start_badly(best_film, np.random.default_rng([seed, 6]))
     keys, sweep = trial.ducts.setpoints_pct.round(1), trial.ducts.sweep_pct
     truth, inks = Truth(press.inks, best_film), tuple(FOGRA51)
-    return Job(
+    job = Job(
         inks, "FOGRA51", _AIM_LAB, coverage, keys, sweep, MAX_STEP_PCT, truth, press.impression
     )
+    return replace(job, revolutions_per_stroke=press.revolutions_per_stroke)
 
 
 def set_up(seed: int, structure: str | None = None) -> tuple[SimulatedPress, Job]:

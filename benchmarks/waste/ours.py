@@ -1,7 +1,8 @@
 """The station's own decisions, guard, ONNX targets and learning included, without the wires."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Generator, Iterator
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -10,8 +11,8 @@ from benchmarks.waste.protocol import Job, Scan, Step
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.presets import Presets
 from chromaloop.config.setup import LEAST_COVERAGE_PCT, PressSetup, UnitSetup
-from chromaloop.config.station import Limits
-from chromaloop.drivers.machines.contract import PressState, PressStatus
+from chromaloop.config.station import Ductor, Limits
+from chromaloop.drivers.machines.contract import DuctorReport, PressState, PressStatus
 from chromaloop.firmware_bridge.press.control.controller import PressControl
 from chromaloop.firmware_bridge.press.jobs.left_ink import left_ink
 from chromaloop.firmware_bridge.press.learning.past_jobs import PastJob, merged
@@ -94,6 +95,12 @@ class Chromaloop:
         self._keys_pct, self.sweep_pct = job.start_keys_pct.copy(), job.sweep_pct.copy()
         self._job, self._impression, self._memory = job, job.impression, memory
         self._state: PressState = "printing"
+        self._report: DuctorReport | None = None
+        if job.can_preink:
+            turns = job.revolutions_per_stroke
+            ductor = Ductor(pre_inking=True, de_inking=True, revolutions_per_stroke=turns)
+            setup = setup.model_copy(update={"ductor": ductor})
+            self._report = DuctorReport(0, "stop", "done", 0, (0,) * press_units)
         self.control = PressControl(
             Started(setup=setup, mode="advise" if self.is_manual else "auto"),
             self._seen(),
@@ -112,16 +119,47 @@ class Chromaloop:
             return
         setup, last = self.control.setup, memory.last.setup if memory.last else None
         untouched = list(self.control.units) if last else []
-        found = last, untouched, left_ink(memory.last) if memory.last else None
+        ended = memory.last
+        if ended and self._report:
+            ended = yield from self._run_out(ended)
+        found = last, untouched, left_ink(ended) if ended else None
         self.control.handle(
             priors_for(setup, memory.presets, memory.knowledge, memory.jobs, *found)
         )
         self._act_on(Command(action="preset"))
         if pull_at := self.control.pull_at:
             self.first_pull_sheets = pull_at - self._impression
-        while self.control.is_move_due(self._impression):
+        while self.control.ductor.is_busy or self.control.is_move_due(self._impression):
+            if self._report and self.control.ductor.is_busy:
+                strokes = self._report.counts
+                yield Step(self._keys_pct.copy(), self.sweep_pct.copy(), idle_strokes=strokes)
+                self._finish_task()
             self._act_on(Due())
         yield Step(self._keys_pct.copy(), self.sweep_pct.copy())
+        if self._report:
+            self._state = "printing"
+            self.control.handle(self._seen())
+
+    def _run_out(self, last: PressControl) -> Generator[Step, None, PressControl]:
+        """Ends a copy of the last job as an operator's word would, and goes off impression."""
+        own, ended = self.control, deepcopy(last, {id(_law()): _law()})
+        ended.setup = ended.setup.model_copy(update={"ductor": own.setup.ductor})
+        self.control = ended
+        ended.handle(self._seen())
+        if request := self._act_on(Command(action="run_out")).ductor:
+            sheets, is_on = max(request.counts), np.equal(request.counts, 0)
+            yield Step(self._keys_pct.copy(), self.sweep_pct.copy(), sheets, is_on)
+            self._impression += sheets
+            self._finish_task()
+        self._state = "off_impression"
+        start = Started(setup=own.setup, mode="auto")
+        self.control = PressControl(start, self._seen(), _law(), None)
+        return ended
+
+    def _finish_task(self) -> None:
+        assert self._report
+        self._report = replace(self._report, progress="done")
+        self.control.handle(self._seen())
 
     def is_move_due(self, impression: int) -> bool:
         return self.control.is_move_due(impression)
@@ -158,6 +196,9 @@ class Chromaloop:
         decision = self.control.handle(event)
         assert decision
         if decision.outcome == "sent":
+            if asked := decision.ductor:
+                began = self._impression
+                self._report = DuctorReport(asked.number, asked.task, "busy", began, asked.counts)
             for unit, by_zone in decision.keys_pct.items():
                 self._keys_pct[unit, list(by_zone)] = list(by_zone.values())
             self.sweep_pct[list(decision.sweeps_pct)] = list(decision.sweeps_pct.values())
@@ -170,4 +211,5 @@ class Chromaloop:
             status=PressStatus(self._state, True, self._impression, 12_000, *size, None),
             setpoints_pct=dict(enumerate(self._keys_pct.tolist())),
             sweeps_pct=dict(enumerate(self.sweep_pct.tolist())),
+            ductor=self._report,
         )

@@ -30,6 +30,7 @@ class Job:
     max_step_pct: float
     truth: Truth
     impression: int = 0  # the last sheet printed, before any run-out
+    revolutions_per_stroke: int = 3  # of the ductor, as the press's manual would say
     can_preink: bool = False  # the press can stop its ductors, and make idle strokes
     pulls_when_told: bool = False  # the first sheet is pulled at `Station.first_pull_sheets`
 
