@@ -13,12 +13,18 @@ from chromaloop.colorimetry.readings import Floats, Mask
 from chromaloop.config.station import Limits
 from chromaloop.firmware_bridge.press.inking.estimator import Estimator
 from chromaloop.firmware_bridge.press.inking.first_guess import THINNEST_FILM
-from chromaloop.firmware_bridge.press.inking.ink_train import Constant, KeySetting, neighbour_steps
-from chromaloop.firmware_bridge.press.inking.key_history import LATE_SHEETS, KeyHistory
+from chromaloop.firmware_bridge.press.inking.ink_train import (
+    Constant,
+    KeySetting,
+    neighbour_steps,
+    surge_fade,
+)
+from chromaloop.firmware_bridge.press.inking.key_history import LATE_SHARE, LATE_SHEETS, KeyHistory
 
 JUMP_ERROR = 0.2  # of a predicted jump, and of what idle rollers hand back to the duct
+_AIMED_AT = (0.5, 1, 2, 4)  # times the sheets that the job's own ink takes to arrive
 _STROKE_CHOICES = 9
-_KEY_CAUTION = 1e-6  # 10 % between a pre-inking key and the job's costs as much as 1 % of film
+_KEY_CAUTION = 1e-5  # 10 % between a pre-inking key and the job's costs as much as 3 % of film
 _UNCOUNTED_WEIGHT = 0.01
 _OUT_PCT = 10  # of a unit's zones may be out on a good sheet
 
@@ -50,7 +56,7 @@ class Rollers(NamedTuple):
         """After each run-out, the sheets that a light form needs to use up a heavy zone's ink."""
         storage, backflow = self.known(Constant.LOG_STORAGE), self.known(Constant.LOG_BACKFLOW)
         # A heavy zone holds the ink that is on its way, as well as the film.
-        held = (self.estimator.train.delay + LATE_SHEETS) * (self.heavy - light)
+        held = (self.estimator.train.delay + LATE_SHARE * LATE_SHEETS) * (self.heavy - light)
         excess = held - run_out * self.heavy - self.tolerance * storage
         return np.maximum(excess, 0) / (light + backflow)
 
@@ -81,15 +87,15 @@ def pre_inking(
     limits: Limits,
     revolutions_per_stroke: float,
 ) -> tuple[Floats, int]:
-    """The keys and strokes after which the `job`'s steady keys print `film` from the start.
-
-    It aims at the sheet that the job's own ink first reaches, as the film then stays where it is.
-    """
+    """The keys and strokes after which the `job`'s steady keys print nearest to `film`."""
     train, idle, first = estimator.train, estimator.idle_train(), estimator.forecast(now)
-    ahead, planned = train.delay + LATE_SHEETS, deepcopy(history)
+    ahead, planned = (train.delay + LATE_SHEETS) * np.array(_AIMED_AT), deepcopy(history)
     planned.record(now, job.keys_pct, job.pace)
-    unaided = train.advance(first, planned.stretches(now - train.delay, now + LATE_SHEETS)) - film
-    decay, weights = train.decay(ahead), np.where(counted, 1, _UNCOUNTED_WEIGHT)
+    since = now - train.delay
+    unaided = np.array([train.advance(first, planned.stretches(since, since + t)) for t in ahead])
+    unaided = (unaided - film / (1 + train.surge * surge_fade(ahead)[:, None])).ravel()
+    decay = np.vstack([train.decay(t) for t in ahead])
+    weights = np.tile(np.where(counted, 1, _UNCOUNTED_WEIGHT), len(ahead)) / len(ahead)
     zones, steps = len(first), neighbour_steps(len(first))
     # Below the point where it shuts, a key does nothing.
     shut = np.clip(job.keys_pct - train.lift_pct(job), limits.min_key_pct, job.keys_pct)
@@ -104,7 +110,7 @@ def pre_inking(
         cost = by_key.T * weights @ by_key + _KEY_CAUTION * np.eye(zones)
         pull = by_key.T @ (weights * error)
         change = daqp.solve(cost / _KEY_CAUTION, pull / _KEY_CAUTION, steps, highest, lowest)[0]
-        doubt = JUMP_ERROR * (first - idle.decay(turns) @ first)
+        doubt = JUMP_ERROR * decay @ (first - idle.decay(turns) @ first)
         left = weights @ ((error + by_key @ change) ** 2 + doubt**2)
         return left + _KEY_CAUTION * change @ change, job.keys_pct + change, strokes
 
