@@ -1,8 +1,10 @@
 """Passes each event to `PressControl`, journals the decision, and only then writes to the press."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from statistics import median_high
 
 from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.errors import CalibrationError, DeviceError, LinkError, WrongDeviceError
@@ -24,6 +26,7 @@ from chromaloop.firmware_bridge.press.records import (
 from chromaloop.firmware_bridge.station.backoff import FlapCounter
 from chromaloop.firmware_bridge.station.recorder import Recorder
 
+_KEPT_COUNT_STEPS = 50
 _OVERDUE = "The last move has not been followed up. Scan a sheet."
 
 
@@ -34,6 +37,7 @@ class Executor:
         self, link: PressLink, recorder: Recorder, tell: Callable[[Decision], None]
     ) -> None:
         self._link, self._recorder, self._tell = link, recorder, tell
+        self._count_steps: deque[int] = deque(maxlen=_KEPT_COUNT_STEPS)
         self._flaps = {"press": FlapCounter(), "instrument": FlapCounter()}
 
     def begin(self, control: PressControl, first: Seen) -> None:
@@ -74,7 +78,8 @@ class Executor:
 
     def record_points(self) -> None:
         if points := self.control.operating_points():
-            self._recorder.add(points)
+            step = median_high(self._count_steps) if self._count_steps else None
+            self._recorder.add(points.model_copy(update={"count_step": step}))
 
     def _finish(self) -> None:
         if self._unwritten_inks is not None:
@@ -162,6 +167,8 @@ class Executor:
     def _handle_status(self, seen: Seen, *, always: bool = False) -> None:
         """Pass on what matters. A count that merely rises would only fill the journal."""
         before, self.seen = self.seen, seen
+        if (step := seen.status.impression - before.status.impression) > 0:
+            self._count_steps.append(step)
         rising = seen.status.impression >= before.status.impression
         same = replace(seen.status, impression=0, sheets_per_hour=0) == replace(
             before.status, impression=0, sheets_per_hour=0

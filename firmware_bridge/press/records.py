@@ -198,6 +198,7 @@ class Priors(Record):
     outlooks: dict[int, UnitPrior]
     scan_interval: int | None = None  # as on the last job, in sheets
     first_scan_wait: int | None = None  # the longest of the last few jobs
+    count_step: int | None = None  # as on the last job
     sheets_per_hour: int | None = None
 
 
@@ -226,6 +227,7 @@ class OperatingPoints(Record):
     sheets_per_hour: int | None = None
     scan_interval: int | None = None
     first_scan_wait: int | None = None  # sheets from the start, or from the preset
+    count_step: int | None = None  # the usual rise of the press's count between two looks
     units: dict[
         int, OperatingPoint
     ] = {}  # none: a fault has been found, which may have been growing

@@ -8,7 +8,6 @@ from chromaloop.config.inks import find_ink
 from chromaloop.firmware_bridge.press.control.state import Proposal, State
 from chromaloop.firmware_bridge.press.control.unit import Unit
 from chromaloop.firmware_bridge.press.hand_move import HandMove
-from chromaloop.firmware_bridge.press.inking.key_history import LATE_SHEETS
 from chromaloop.firmware_bridge.press.records import Decision, OperatingPoint, as_listed
 from chromaloop.firmware_bridge.press.scans.manual_clock import ManualClock
 from chromaloop.firmware_bridge.station.commands import RefusedError
@@ -19,7 +18,6 @@ _DONE, _NOT_DONE, _UNANSWERED = (1.0, 0.4), (0.0, 0.1), (0.5, 0.5)
 _UNTOLD_SIGMA_PCT = 0.15  # of each key at each scan, for moves that nobody mentions
 _PRESET_SIGMA_PCT = 1.0
 _PAST_SHUT_PCT, _LEAST_SWEEP_PCT = 1.0, 5.0
-_WAIT_STEP_SHEETS, _WAIT_RANGE_SHEETS = 25, (50, 150)
 
 
 def confirm(state: State, proposal: Proposal, moves: Sequence[HandMove]) -> Decision:
@@ -34,7 +32,8 @@ def confirm(state: State, proposal: Proposal, moves: Sequence[HandMove]) -> Deci
             unit.estimator.doubt_keys(_PRESET_SIGMA_PCT)
     _record(state, moves, *_DONE)
     state.clock.corrected()
-    state.pull_in_sheets = _wait_sheets(state)
+    assert isinstance(state.clock, ManualClock)
+    state.pull_in_sheets = state.clock.wait_sheets = state.sheets_to_pull
     made = "the preset" if proposal.preset else f"{len(moves)} move{'s' * (len(moves) != 1)}"
     reason = f"Noted: {made}. Print about {state.pull_in_sheets} sheets, then pull one."
     return state.decide("noted", reason, advice=list(moves), proposal=proposal.sheet)
@@ -105,13 +104,3 @@ def _record(state: State, moves: Sequence[HandMove], share: float, sigma: float)
             way_pct = np.maximum(share * runs.sum(axis=0), -to_shut - _PAST_SHUT_PCT)
             sweep_pct = max(before + share * swept, _LEAST_SWEEP_PCT)
             unit.moved(state.status.impression, unit.keys_pct + way_pct, sweep_pct)
-
-
-def _wait_sheets(state: State) -> int:
-    """The sheets after which enough of a move shows for the next scan to judge it."""
-    trains = [unit.estimator.train for unit in state.units.values() if unit.estimator]
-    shows = [train.delay + LATE_SHEETS + train.lag_sheets / 2 for train in trains]
-    steps = round(np.clip(np.median(shows or [0]), *_WAIT_RANGE_SHEETS) / _WAIT_STEP_SHEETS)
-    assert isinstance(state.clock, ManualClock)
-    state.clock.wait_sheets = int(steps) * _WAIT_STEP_SHEETS
-    return state.clock.wait_sheets

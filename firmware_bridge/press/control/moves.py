@@ -21,6 +21,7 @@ from chromaloop.firmware_bridge.press.inking.unit_prior import Start
 _MOST_SWEEP_RATIO = 1.2  # in one correction, in case the sweep is not as proportional as it seems
 _LEAST_SWEEP_RATIO = 1.03
 _NARROW_SHARE = 0.2  # keys that all stay below this share of their range are too coarse
+_OVERDRIVE_STEPS = 2  # the farthest that a learnt preset goes past its keys
 _KNOWN_SPEED_SIGMA = 0.06
 _LEAST_SPEED_EFFECT = 0.01
 
@@ -147,11 +148,18 @@ def overdriven(
     keys = np.where(fixed, keys, (keys + backlash).clip(limits.min_key_pct, limits.max_key_pct))
     working = moved_to(before, keys, pace)
     estimator = known or unit.expect(start, working, now)
-    goal = unit.goal(estimator.density_of(np.full(len(keys), start.prior.film)))
+    goal = preset_goal(unit, estimator, start.prior.film)
+    if can_ease and start.prior.source == "learnt":
+        limits = limits.model_copy(update={"max_step_pct": _OVERDRIVE_STEPS * limits.max_step_pct})
     window = KeyWindow.around(keys, keys, fixed, limits)
     planner = Planner(estimator, working, replace(goal, can_ease=can_ease))
     keys = planner.next_keys(window, now, interval, steps.key_pct)
     return Move(keys, move.sweep_pct, planner.steady_keys(~fixed)), estimator
+
+
+def preset_goal(unit: Unit, estimator: Estimator, film: float) -> Goal:
+    """The goal before any scan has given a target."""
+    return unit.goal(estimator.density_of(np.full(len(unit.keys_pct), film)))
 
 
 def step_toward(unit: Unit, goal: Move, steps: Steps, limits: Limits) -> Move:

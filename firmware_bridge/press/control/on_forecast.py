@@ -3,7 +3,7 @@
 import numpy as np
 
 from chromaloop.config.messages import phrase
-from chromaloop.firmware_bridge.press.control import ductor, easing
+from chromaloop.firmware_bridge.press.control import ductor, easing, opening
 from chromaloop.firmware_bridge.press.control.moves import (
     Move,
     overdriven,
@@ -20,7 +20,6 @@ from chromaloop.firmware_bridge.press.control.scale_trial import (
 )
 from chromaloop.firmware_bridge.press.control.state import Moves, Proposal, State
 from chromaloop.firmware_bridge.press.control.unit import Unit
-from chromaloop.firmware_bridge.press.inking.key_history import LATE_SHEETS
 from chromaloop.firmware_bridge.press.inking.overdrive import Overdrive
 from chromaloop.firmware_bridge.press.inking.unit_prior import Start, UnitPrior
 from chromaloop.firmware_bridge.press.records import Decision, Priors
@@ -55,7 +54,11 @@ def begin_preset(state: State, *, insist: bool) -> Decision:
     if advising:
         return _show_preset(state, goal, " ".join(words))
     wait = max(state.interval, state.priors.first_scan_wait or _UNKNOWN_WAIT_SHEETS)
-    wait = min(wait, _LONGEST_WAIT_SHEETS)
+    is_staged = opening.is_possible(state) and all(
+        each.prior.source == "learnt" for each in starts.values()
+    )
+    wait = opening.SPAN_SHEETS if is_staged else min(wait, _LONGEST_WAIT_SHEETS)
+    opening.begin(state, list(starts) if is_staged else [])
     steady = dict(goal)
     for index, start in starts.items():
         unit = free[index]
@@ -64,18 +67,12 @@ def begin_preset(state: State, *, insist: bool) -> Decision:
         )
         unit.overdrive = Overdrive(unit.keys_pct)
     state.began, state.first_scan_wait = now, None
-    state.pull_at = now + _sheets_to_show(state)
+    state.pull_at = now + state.sheets_to_pull
     words.append(f"The first sheet worth pulling is {state.pull_at}.")
     state.expect_scan(wait)
     state.preset, state.met_sheets_per_hour = goal, state.sheets_per_hour
     words.append(ductor.begin_pre_inking(state, starts, steady, wait))
     return _step(state, " ".join(words).rstrip())
-
-
-def _sheets_to_show(state: State) -> int:
-    """The sheets until the new keys' ink has reached the paper in every unit."""
-    delays = [unit.estimator.train.delay for unit in state.units.values() if unit.estimator]
-    return round(max(delays)) + LATE_SHEETS
 
 
 def planned_preset(state: State) -> Decision:
@@ -191,7 +188,9 @@ def is_move_due(state: State, impression: int) -> bool:
         return True
     if state.preset:
         return not (awaits_trial(state) or state.ductor.is_busy)
-    return easing.is_due(state, impression) or bool(_for_speed(state))
+    if opening.is_due(state, impression) or easing.is_due(state, impression):
+        return True
+    return bool(_for_speed(state))
 
 
 def make_due_move(state: State) -> Decision:
@@ -199,6 +198,8 @@ def make_due_move(state: State) -> Decision:
         return ductor.make_due_move(state)
     if state.preset:
         return _step(state, "Preset.")
+    if opening.is_due(state, state.status.impression):
+        return opening.next_stage(state)
     if easing.is_due(state, state.status.impression):
         return easing.ease(state)
     if not (moves := _for_speed(state)):

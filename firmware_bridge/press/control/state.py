@@ -18,6 +18,7 @@ from chromaloop.firmware_bridge.press.control.unit import Unit
 from chromaloop.firmware_bridge.press.control.verdict import report
 from chromaloop.firmware_bridge.press.hand_move import HandMove
 from chromaloop.firmware_bridge.press.inking.assumed_keys import assumed_keys
+from chromaloop.firmware_bridge.press.inking.key_history import LATE_SHEETS
 from chromaloop.firmware_bridge.press.inking.overdrive import SteadyKeys
 from chromaloop.firmware_bridge.press.inking.planner import SHORTEST_SPAN_SHEETS
 from chromaloop.firmware_bridge.press.records import (
@@ -43,6 +44,7 @@ _FIRST_INTERVAL_SHEETS = 90
 _ATTENDED_INTERVAL_SHEETS = 150
 _LONGEST_INTERVAL_SHEETS = 1000
 _LATE_SHARE = 1.25  # of the interval: after this, the keys are eased off without the scan
+_PULL_STEP_SHEETS, _PULL_RANGE_SHEETS = 25, (50, 150)
 _RESUME = "Then choose a mode to resume."
 
 
@@ -108,6 +110,8 @@ class State:
         self.sent = Moves({}, {})  # and not yet read back
         self.unseen = Moves({}, {})  # sent as the link failed, so the press may yet make them
         self.preset: dict[int, Move] = {}  # where its steps are leading
+        self.opening: list[int] = []  # units whose preset goes on in stages until a scan
+        self.next_stage_at = 0  # the impression
         self.began = self.status.impression  # or was preset
         self.first_scan_wait: int | None = None
         self.ductor = DuctorState(first.ductor)
@@ -160,6 +164,14 @@ class State:
         interval = self.clock.scan_interval or self.priors.scan_interval or _FIRST_INTERVAL_SHEETS
         return min(max(interval, least), _LONGEST_INTERVAL_SHEETS)
 
+    @property
+    def sheets_to_pull(self) -> int:
+        """The sheets after which enough of a move shows for the next scan to judge it."""
+        trains = [unit.estimator.train for unit in self.units.values() if unit.estimator]
+        shows = [train.delay + LATE_SHEETS + train.lag_sheets / 2 for train in trains]
+        sheets = np.clip(np.median(shows or [0]), *_PULL_RANGE_SHEETS)
+        return _PULL_STEP_SHEETS * round(float(sheets) / _PULL_STEP_SHEETS)
+
     def expect_scan(self, interval: int) -> None:
         """Sets when to ease off, for keys planned on a scan coming in so many sheets."""
         late_sheets = round(_LATE_SHARE * max(interval, SHORTEST_SPAN_SHEETS))
@@ -188,6 +200,7 @@ class State:
 
     def drop_plans(self) -> None:
         self.proposal, self.preset, self.is_easing_approved = None, {}, False
+        self.opening = []
         self.ductor.is_wanted, self.ductor.pre_inking = False, None
 
     def latch(self, reason: str, **details: Any) -> Decision:

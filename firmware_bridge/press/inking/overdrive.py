@@ -22,6 +22,11 @@ class Overdrive:
         self._steady: SteadyKeys | None = None
         self._lowest_pct = self._highest_pct = keys_pct
 
+    @property
+    def travelled_pct(self) -> tuple[Floats, Floats]:
+        """The lowest and highest places to which each key may go back."""
+        return self._lowest_pct, self._highest_pct
+
     def aim(self, steady: SteadyKeys, keys_pct: Floats, fixed: Mask) -> None:
         """Take a scan's word for the steady keys. `keys_pct` are those before its move."""
         if (self.eased_pct(keys_pct, fixed) == keys_pct).all():

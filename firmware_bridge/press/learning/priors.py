@@ -101,7 +101,7 @@ def priors_for(
         by_unit[unit.index] = expected.model_copy(update=found)
     if not jobs:
         return Priors(outlooks=by_unit)
-    habits = jobs[-1].points.model_dump(include={"scan_interval", "sheets_per_hour"})
+    habits = jobs[-1].points.model_dump(include={"scan_interval", "sheets_per_hour", "count_step"})
     wait = max(job.points.first_scan_wait or 0 for job in jobs[-_HABIT_JOBS:])
     return Priors(outlooks=by_unit, first_scan_wait=wait or None, **habits)
 
