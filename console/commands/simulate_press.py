@@ -119,6 +119,7 @@ def modbus(
             scans.mkdir(parents=True, exist_ok=True)
 
     server = ModbusPress(press, port=port, rtu=link is not None, symlink=link)
+    server.has_ductor = bool(settings and settings.press.ductor.pre_inking)
     crew = settings and PressCrew(settings, press, inks_named, scans, seed, server.lock)
     with until_stopped(), server:
         coverage_by_ink = dict(zip(names, press.coverage_pct.tolist(), strict=True))

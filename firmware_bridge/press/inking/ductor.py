@@ -49,8 +49,8 @@ class Rollers(NamedTuple):
         """How many sheets stay in tolerance with the ductor off. It errs on the short side."""
         delay, sigma = self.estimator.known(Constant.DELAY)
         fading = self.tolerance / 2 * self.known(Constant.LOG_STORAGE) / self.heavy
-        # A key's delay includes the duct roller's turn, which comes before the ductor.
-        return int(max(delay - sigma, 0) / 2 + fading)
+        # Most of a key's delay may be the duct roller's turn, which comes before the ductor.
+        return int(max(delay - sigma, 0) / 3 + fading)
 
     def clearing_sheets(self, run_out: Floats, light: float) -> Floats:
         """After each run-out, the sheets that a light form needs to use up a heavy zone's ink."""

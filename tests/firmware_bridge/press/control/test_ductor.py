@@ -104,6 +104,7 @@ def test_a_hold_stops_the_ductor(rigs, begin):
     assert not rig.console.ductor.running
     assert rig.press.ductor_on.all()
     assert [request[1] for request in requests(rig)][1:] == [Task.STOP]
+    assert begin is running_out or any("overdriven" in alarm for alarm in rig.view.alarms)
     assert not replay(rig.folder / "data").differences
 
 
