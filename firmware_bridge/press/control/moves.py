@@ -16,12 +16,14 @@ from chromaloop.firmware_bridge.press.inking.key_history import moved_to
 from chromaloop.firmware_bridge.press.inking.overdrive import SteadyKeys
 from chromaloop.firmware_bridge.press.inking.planner import Goal, Planner
 from chromaloop.firmware_bridge.press.inking.preset import WIDEST_SHARE, steady_preset
+from chromaloop.firmware_bridge.press.inking.trim import trim
 from chromaloop.firmware_bridge.press.inking.unit_prior import Start
 
 _MOST_SWEEP_RATIO = 1.2  # in one correction, in case the sweep is not as proportional as it seems
 _LEAST_SWEEP_RATIO = 1.03
 _NARROW_SHARE = 0.2  # keys that all stay below this share of their range are too coarse
 _OVERDRIVE_STEPS = 2  # the farthest that a learnt preset goes past its keys
+_MAKE_READY_SHEETS = 900  # until then the keys, which may be overdriven further, do all the work
 _KNOWN_SPEED_SIGMA = 0.06
 _LEAST_SPEED_EFFECT = 0.01
 
@@ -46,6 +48,8 @@ def correction(
     sweep_pct = _sweep_for_range(unit, goal, steps, unit.limits) if sweep else unit.sweep_pct
     if sweep_pct != unit.sweep_pct:
         goal = replace(goal, resting=False)
+    elif sweep and (trimmed_pct := _trimmed_sweep(unit, goal, now, interval, steps)):
+        sweep_pct, goal = trimmed_pct, replace(goal, is_trimmed=True)
     ratio, (lowest, highest) = unit.sweep_ratio(sweep_pct), unit.watch.budget_pct
     window = unit.window(heed_locks=bool(goal.locked.any()))
     window = window.narrowed(lowest / ratio, highest / ratio)
@@ -57,11 +61,32 @@ def correction(
     return Move(keys_pct, sweep_pct)
 
 
+def _trimmed_sweep(unit: Unit, goal: Goal, now: int, interval: int, steps: Steps) -> float | None:
+    """The sweep that holds the unit's level in the run, or None if that is left to the keys."""
+    estimator, sweep_pct = unit.estimator, unit.sweep_pct
+    is_running = unit.first_scan is not None and now - unit.first_scan > _MAKE_READY_SHEETS
+    is_allowed = goal.can_ease and unit.limits.move_sweep and not _must_keep_sweep(unit)
+    if not (estimator and sweep_pct and is_running and is_allowed and goal.counted.any()):
+        return None
+    planner = Planner(estimator, unit.history.now, goal)
+    if (change := trim(planner, goal, now, interval, steps.sweep_pct / sweep_pct)) is None:
+        return None
+    wanted_pct = sweep_pct * math.exp(change)
+    allowed_pct = toward_sweep(unit, wanted_pct, steps)
+    return allowed_pct if allowed_pct and abs(allowed_pct - wanted_pct) < steps.sweep_pct else None
+
+
+def _must_keep_sweep(unit: Unit) -> bool:
+    """The sweep moves every zone, so none may be locked or in doubt."""
+    return bool(
+        unit.locks or unit.keys_assumed or unit.suspect.any() or unit.watch.unresponsive.any()
+    )
+
+
 def _sweep_for_range(unit: Unit, goal: Goal, steps: Steps, limits: Limits) -> float | None:
     """Another sweep, if the keys could not hold the colour at this one."""
     estimator, setting, sweep_pct = unit.estimator, unit.history.now, unit.sweep_pct
-    is_unsure = unit.keys_assumed or unit.suspect.any() or unit.watch.unresponsive.any()
-    if not (estimator and sweep_pct) or unit.locks or is_unsure:
+    if not (estimator and sweep_pct) or _must_keep_sweep(unit):
         return sweep_pct
     train, counted = estimator.train, goal.counted
     lift = np.maximum(train.lift_pct(setting), 0)

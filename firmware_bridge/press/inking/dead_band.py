@@ -8,6 +8,8 @@ _OUT_SHARE = 0.1  # with more zones out than this, the unit is out of colour
 _NOISE_SIGMAS = 1.5
 # Sheets scatter about the trend, so a trend this far off centre already puts some of them out.
 _ZONE_BAND, _MEAN_BAND, _WIDEST_MEAN_BAND = 0.4, 0.15, 0.6
+# The sweep moves all zones truly, so it may answer less, and leaves the keys little else to do.
+_LEVEL_BAND, _RESTING_LEVEL_BAND, _PROFILE_BAND = 0.1, 0.25, 0.2
 _REACH_ZONES = 2  # keys this near help a zone, or make up for its key's spill
 
 
@@ -29,10 +31,24 @@ def keys_for_drift(error: Floats, covariance: Floats, ours: Mask) -> Mask:
     return _around(ours & (np.abs(error).max(axis=0) > band))
 
 
-def _mean_error(error: Floats, ours: Mask) -> float:
-    """The middle half of the zones counts, so that a few that are far out move no others."""
+def keys_for_profile(error: Floats, ours: Mask) -> Mask:
+    """Frees keys near zones that stand off the unit's level, while the sweep holds that."""
+    return _around(ours & (np.abs(error).max(axis=0) > _PROFILE_BAND))
+
+
+def is_level_off(error: Floats, *, resting: bool) -> bool:
+    """Whether the sweep has a reason to move, given the unit's level at each moment."""
+    return bool(np.abs(error).max() > (_RESTING_LEVEL_BAND if resting else _LEVEL_BAND))
+
+
+def level(error: Floats, ours: Mask) -> Floats:
+    """The unit's error at each moment: that of the middle half, as a few zones may be far out."""
     ordered, quarter = np.sort(error[:, ours]), ours.sum() // 4
-    return float(np.abs(ordered[:, quarter : ours.sum() - quarter].mean(axis=1)).max())
+    return np.asarray(ordered[:, quarter : ours.sum() - quarter].mean(axis=1))
+
+
+def _mean_error(error: Floats, ours: Mask) -> float:
+    return float(np.abs(level(error, ours)).max())
 
 
 def _around(zones: Mask) -> Mask:

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats, Mask
+from chromaloop.firmware_bridge.press.inking.drift import Drift
 from chromaloop.firmware_bridge.press.inking.first_film import PlateChange, explain_first_film
 from chromaloop.firmware_bridge.press.inking.first_guess import (
     PRIOR,
@@ -70,6 +71,7 @@ class Estimator:
         self._doubt = np.zeros_like(self.film)  # +1 or -1 where a reading awaits confirmation
         self._lean = np.zeros_like(self.film)  # recent gaps, averaged, in standard deviations
         self._surge_left = 0.0
+        self._drift = Drift()
         self._prior = self._constants()
         self.train = InkTrain(belief.state, belief.form)
         self._plate_change = PlateChange(impression, chance=0.0)
@@ -194,6 +196,8 @@ class Estimator:
         believed = measured & ~self.doubted
         if self._doubt_leaning_zones(seen, believed):
             seen = self._compare(density, believed)
+        if believed.any():
+            self._drift.learn(seen.gap.mean() / seen.gap_covariance.mean() ** 0.5)
         self._learn_noise(self._absorb(seen))
         self._history.forget_before(impression - self._belief.highest[Constant.DELAY] - LATE_SHEETS)
 
@@ -233,14 +237,15 @@ class Estimator:
 
     def _add_uncertainty(self, film: Floats, sheets: int) -> None:
         at, covariance = self._at, self._belief.covariance
-        drift, model_error = _UNIT_DRIFT * sheets, _MODEL_ERROR * (film - self.film)
+        drift, wander = self._drift.share * sheets * np.array([_UNIT_DRIFT, _GAIN_WANDER])
+        model_error = _MODEL_ERROR * (film - self.film)
         # The unit's drift raises film and gain together.
         covariance[at.film, at.film] += drift * np.outer(film, film) + np.outer(
             model_error, model_error
         )
         covariance[at.film, Constant.LOG_GAIN] += drift * film
         covariance[Constant.LOG_GAIN, at.film] += drift * film
-        covariance[Constant.LOG_GAIN, Constant.LOG_GAIN] += drift + _GAIN_WANDER * sheets
+        covariance[Constant.LOG_GAIN, Constant.LOG_GAIN] += drift + wander
         # A zone's drift raises its film and lowers its demand.
         own, demand = np.arange(at.size)[at.film], np.arange(at.size)[at.log_demand]
         covariance[own, own] += (_ZONE_DRIFT * film**2 + _FILM_WANDER) * sheets + model_error**2

@@ -12,9 +12,15 @@ import numpy as np
 
 from chromaloop.colorimetry.readings import Floats, Mask
 from chromaloop.firmware_bridge.press.control.guard import KeyWindow
-from chromaloop.firmware_bridge.press.inking.dead_band import keys_for_drift, keys_for_errors
+from chromaloop.firmware_bridge.press.inking.dead_band import (
+    keys_for_drift,
+    keys_for_errors,
+    keys_for_profile,
+    level,
+)
 from chromaloop.firmware_bridge.press.inking.estimator import Estimator
 from chromaloop.firmware_bridge.press.inking.ink_train import (
+    Constant,
     KeySetting,
     neighbour_steps,
     surge_fade,
@@ -36,6 +42,7 @@ _MOST_OVERDRIVE = 0.8
 _ATTENDED_OVERDRIVE = 0.4
 _BY_HAND_OVERDRIVE, _BY_HAND_RAGGED_COST = 0.6, 0.005
 _HARMLESS_SHARE = 0.6  # of the tolerance: overdrive that need not be eased
+_REPEATED_SURGE_SHARE = 0.5  # the next stop may not come, and the scans show a part already
 _LEAST_EFFECT_DENSITY = 0.005
 _PAST_SHUT_PCT = 1.0
 _NEIGHBOUR_MARGIN_PCT = 2.0  # room for backlash and rounding
@@ -53,6 +60,7 @@ class Goal:
     can_ease: bool = True  # the station may take an overdrive back without anybody's help
     by_hand: bool = False  # the plan is to be cut down to a few moves, with a caution of their own
     surge_left: float = 0.0  # of a restart's, on the next sheet
+    is_trimmed: bool = False  # the sweep holds the unit's level, and the keys only its profile
 
 
 class Planner:
@@ -78,10 +86,10 @@ class Planner:
         train, goal, keys_pct = self._train, self._goal, self._setting.keys_pct
         span, zones = max(interval, SHORTEST_SPAN_SHEETS), len(keys_pct)
         sheets = span * _MOMENTS  # from the mean arrival of this move
-        lag = self._estimator.forecast(now + train.delay + LATE_SHEETS) - self._steady
-        error = self._steady_error + train.decayed(lag, sheets - (1 - LATE_SHARE) * LATE_SHEETS)
-        surge = train.surge * goal.surge_left * surge_fade(train.delay + sheets)
-        error += np.outer(surge, self._film)
+        lag, error = self._outlook(now, sheets)
+        if goal.is_trimmed:
+            scale = self._tolerances_per_film
+            error -= level(error * scale, self._ours)[:, None] / scale
         if not (needed := self._needed(error[_MOMENTS < 2], now + train.delay + span)).any():
             return keys_pct
         window = window.only(needed)
@@ -134,6 +142,29 @@ class Planner:
         film = train.drive(self._setting.pace) * train.step_gain * train.step_response(sheets)[0]
         return np.asarray(film * (self._tolerances_per_film * self._ours)[:, None])
 
+    def errors(self, now: int, sheets: Floats) -> Floats:
+        """Each zone's error in tolerances, so many sheets after a move made now would arrive."""
+        return self._outlook(now, sheets)[1] * self._tolerances_per_film
+
+    def sweep_effect(self, sheets: Floats) -> Floats:
+        """What the sweep's logarithm does to each zone by then, in tolerances."""
+        power = self._estimator.known(Constant.SWEEP_POWER)[0]
+        film = self._steady - self._train.decayed(self._steady, sheets)
+        return power * film * self._tolerances_per_film
+
+    def mean_surge(self, interval: int) -> float:
+        """The share that restarts add to the film on average, if the press stops for every scan."""
+        fade = float(surge_fade(np.arange(interval)).mean())
+        return _REPEATED_SURGE_SHARE * self._train.surge * self._goal.surge_left * fade
+
+    def _outlook(self, now: int, sheets: Floats) -> tuple[Floats, Floats]:
+        """How far the film is from rest when a move arrives, and its error at those moments."""
+        train = self._train
+        lag = self._estimator.forecast(now + train.delay + LATE_SHEETS) - self._steady
+        error = self._steady_error + train.decayed(lag, sheets - (1 - LATE_SHARE) * LATE_SHEETS)
+        surge = train.surge * self._goal.surge_left * surge_fade(train.delay + sheets)
+        return lag, error + np.outer(surge, self._film)
+
     def _needed(self, error: Floats, impression: float) -> Mask:
         """The keys that may move, given the film's error at the next few moments."""
         estimator, goal, scale = self._estimator, self._goal, self._tolerances_per_film
@@ -144,6 +175,8 @@ class Planner:
                 error = (estimator.film_for(estimator.density) - self._film)[None]
             noise = estimator.noise_density / goal.tolerance
             return keys_for_errors(error * scale, noise, estimator.scans, self._ours)
+        if goal.is_trimmed:
+            return keys_for_profile(error * scale, self._ours)
         covariance = estimator.forecast_covariance(self._setting, impression)
         return keys_for_drift(error * scale, covariance * np.outer(scale, scale), self._ours)
 
