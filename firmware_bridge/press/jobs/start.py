@@ -34,7 +34,7 @@ from chromaloop.firmware_bridge.press.jobs.past_runs import (
 )
 from chromaloop.firmware_bridge.press.jobs.resolving import resolve_job
 from chromaloop.firmware_bridge.press.learning.model_names import model_name
-from chromaloop.firmware_bridge.press.learning.past_jobs import read_jobs
+from chromaloop.firmware_bridge.press.learning.past_jobs import read_jobs, read_wiring_tests
 from chromaloop.firmware_bridge.press.learning.priors import Knowledge, priors_for
 from chromaloop.firmware_bridge.press.learning.settled_keys import with_settled_keys
 from chromaloop.firmware_bridge.press.records import (
@@ -190,7 +190,8 @@ class JobStarter:
         last = began.record.setup if began else None
         is_recent = scan and scan.time and datetime.now(UTC) - scan.time < _LONGEST_STOP
         found = last, self._untouched, self._left_ink if is_recent else None
-        priors = priors_for(setup, self._station.presets, knowledge, jobs, *found)
+        tests = read_wiring_tests(self._journal) if self._learns else []
+        priors = priors_for(setup, self._station.presets, knowledge, jobs, *found, tests)
         by_unit = priors.outlooks
         if setup.reprint_of:
             by_unit = with_settled_keys(by_unit, setup, self._journal, setup.reprint_of)

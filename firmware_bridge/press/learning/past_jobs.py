@@ -18,6 +18,7 @@ from chromaloop.firmware_bridge.station.journal import Journal
 from chromaloop.firmware_bridge.station.runs import newest_runs
 
 _MOST_JOBS, _MOST_RUNS = 40, 200
+_MOST_WIRING_RUNS = 5  # after so many runs, jobs have shown more
 _MOST_POINTS = 12  # of a run's last
 _POINTS_BEFORE_FAULT = 5
 _FADING = 0.85  # of a job's say, with each later job: rollers are changed and wear
@@ -78,6 +79,13 @@ def read_jobs(journal: Journal) -> list[PastJob]:
     return jobs[::-1]
 
 
+def read_wiring_tests(journal: Journal) -> list[PastJob]:
+    """What the latest wiring tests' key steps showed, oldest first."""
+    runs = islice(newest_runs(journal, Started), _MOST_WIRING_RUNS)
+    found = (read_job(journal, run.start, run.first, run.end) for run in runs if run.start.trial)
+    return [job for job in found if job][::-1]
+
+
 def read_job(journal: Journal, start: Started, first: int, end: int) -> PastJob | None:
     """Where the run between two entries came to rest, if it did."""
     found = journal.candidates(OperatingPoints, after=first, before=end, newest_first=True)
@@ -129,9 +137,20 @@ def pooled(samples: Sequence[UnitSample], constant: Constant) -> Guess:
     """The prior, and what each job's scans added to it."""
     mean, sigma = PRIOR[constant]
     precision, weighted = sigma**-2, mean * sigma**-2
-    for age, sample in enumerate(reversed(samples)):
+    jobs = list(dict.fromkeys(sample.job for sample in reversed(samples)))
+    for sample in samples:
+        age = jobs.index(sample.job)
         gained, times_mean = sample.point.evidence.get(constant.name.lower(), (0, 0))
         share = _FADING**age / (1 + gained * (_ONE_JOB_SHARE * sigma) ** 2)
         precision, weighted = precision + share * gained, weighted + share * times_mean
     low, high = RANGES.get(constant, (mean - 4 * sigma, mean + 4 * sigma))
     return min(max(weighted / precision, low), high), max(precision**-0.5, _SURE_SHARE * sigma)
+
+
+def of_press(
+    jobs: Sequence[PastJob], zones: int, constants: Iterable[Constant]
+) -> dict[Constant, Guess]:
+    """What all units have shown of constants that their common design sets."""
+    units = range(max((job.setup.press_units for job in jobs), default=0))
+    samples = [each for job in jobs for unit in units for each in samples_of([job], unit, zones)]
+    return {constant: pooled(samples, constant) for constant in constants} if samples else {}

@@ -15,12 +15,13 @@ from chromaloop.config.presets import Curve, Presets
 from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.firmware_bridge.press.inking.first_guess import PRIOR
 from chromaloop.firmware_bridge.press.inking.ink_train import Constant, pace_of
-from chromaloop.firmware_bridge.press.inking.unit_law import UnitLaw
+from chromaloop.firmware_bridge.press.inking.unit_law import Guess, UnitLaw
 from chromaloop.firmware_bridge.press.inking.unit_prior import LeftInk, UnitPrior
 from chromaloop.firmware_bridge.press.learning.model_names import model_name
 from chromaloop.firmware_bridge.press.learning.past_jobs import (
     PastJob,
     UnitSample,
+    of_press,
     pooled,
     samples_of,
     since_last_change,
@@ -37,6 +38,9 @@ _USUAL_SWEEP_PCT = 50
 _USUAL_SIGMA, _CURVE_SIGMA, _NEW_STOCK_SIGMA, _LEVEL_SIGMA = 0.4, 0.17, 0.2, 0.04
 _USUAL_ZERO_SIGMA_PCT, _LEARNT_ZERO_SIGMA_PCT = 2.0, 1.0
 _DEMAND_PER_ERROR = 2.0  # neighbours smooth a zone's film, so its demand errs by more
+# Units share these. A fitted law keeps its own spill and back-flow, which go with its key gains.
+_IN_MOTION = (Constant.DELAY, Constant.LOG_STORAGE, Constant.CARRY_OVER)
+_BY_DESIGN = (*_IN_MOTION, Constant.SPILL, Constant.LOG_BACKFLOW)
 _LEVEL_JOBS, _HABIT_JOBS = 6, 3
 _USUAL_PAPER_DENSITY = 0.07
 _NEW_BATCH = 0.11  # earlier levels are ignored once a level is this far from them
@@ -78,13 +82,14 @@ def priors_for(
     last: PressSetup | None = None,
     untouched: Sequence[int] = (),
     left_ink: Mapping[int, LeftInk] | None = None,
+    wiring_tests: Sequence[PastJob] = (),
 ) -> Priors:
     """Makes each unit's prior. `last` printed last, and left the `untouched` units' keys.
 
     `left_ink` is what it left on the rollers, if the press has not stood long since.
     """
     left = {(unit.index, unit.ink): unit.coverage_pct for unit in (last.units if last else ())}
-    by_unit = {}
+    by_unit, design = {}, of_press([*wiring_tests, *jobs], setup.zones, _BY_DESIGN)
     for unit in (unit for unit in setup.units if unit.coverage_pct is not None):
         before = left.get((unit.index, unit.ink)) or ()
         is_same = (unit.index, unit.ink) in left and last and last.zones == setup.zones
@@ -97,7 +102,7 @@ def priors_for(
         is_warm = bool(
             ink and jobs and jobs[-1].setup == last and unit.index in jobs[-1].points.units
         )
-        expected = prior(unit, setup, presets, knowledge, jobs, is_warm=is_warm)
+        expected = prior(unit, setup, presets, knowledge, jobs, design, is_warm=is_warm)
         by_unit[unit.index] = expected.model_copy(update=found)
     if not jobs:
         return Priors(outlooks=by_unit)
@@ -112,6 +117,7 @@ def prior(
     presets: Presets,
     knowledge: Knowledge,
     jobs: Sequence[PastJob],
+    design: dict[Constant, Guess] | None = None,
     *,
     is_warm: bool = False,
 ) -> UnitPrior:
@@ -119,11 +125,17 @@ def prior(
     coverage = np.array(unit.coverage_pct) / 100
     samples = since_last_change(samples_of(jobs, unit.index, setup.zones))
     guess = _from_curve(coverage, presets, unit.ink)
+    # A curve's gain goes with its own back-flow, until a job has shown the gain.
+    shared = {
+        c: each for c, each in (design or {}).items() if samples or c != Constant.LOG_BACKFLOW
+    }
+    guess = guess.model_copy(update={"law": guess.law.with_guesses(shared)})
     if not samples:
         return guess
     changes: dict[str, object] = {"source": "learnt"}
     if (law := knowledge.laws.units.get(unit.index)) and len(law.key_zero_pct) == setup.zones:
         misses = knowledge.forest.misses(unit.ink, coverage) if knowledge.forest else 0 * coverage
+        law = law.with_guesses({c: each for c, each in shared.items() if c in _IN_MOTION})
         guess = guess.model_copy(update={"law": law, "log_demand": (-misses).tolist()})
         if samples[-1].point.surprised and samples[-1].job.entry > knowledge.laws.tested_on:
             changes["note"] = f"Unit {unit.index + 1} has changed, and is being learnt anew."
