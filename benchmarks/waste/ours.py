@@ -32,6 +32,9 @@ from chromaloop.inference.ink.runtime import InkLaw
 from chromaloop.inference.preset.runtime import PresetForest
 
 _law = cache(InkLaw)
+# Sheets are scored against the least CIEDE2000, so the job must be judged in it too. Under the
+# default limit in dEab, the station moves the target of an ink that only just passes.
+_TOLERANCE_DE00 = 3.5
 # One technician's curve for every press: that of the simulator's middle build.
 _CURVE = Presets(curve=((0, 7), (10, 21), (25, 41), (40, 60)))
 
@@ -76,6 +79,7 @@ class Chromaloop:
                 index=index,
                 ink=ink,
                 aim_lab=tuple(job.aim_lab[index]),
+                tolerance_de00=_TOLERANCE_DE00,
                 coverage_pct=tuple(job.coverage_pct[index]) if knows_coverage else None,
             )
             for index, ink in enumerate(job.inks)
