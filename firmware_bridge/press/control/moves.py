@@ -14,7 +14,7 @@ from chromaloop.firmware_bridge.press.inking.estimator import Estimator
 from chromaloop.firmware_bridge.press.inking.ink_train import USUAL_SWEEP_PCT, Constant
 from chromaloop.firmware_bridge.press.inking.key_history import moved_to
 from chromaloop.firmware_bridge.press.inking.overdrive import SteadyKeys
-from chromaloop.firmware_bridge.press.inking.planner import Goal, Planner
+from chromaloop.firmware_bridge.press.inking.planner import SHORTEST_SPAN_SHEETS, Goal, Planner
 from chromaloop.firmware_bridge.press.inking.preset import WIDEST_SHARE, steady_preset
 from chromaloop.firmware_bridge.press.inking.trim import trim
 from chromaloop.firmware_bridge.press.inking.unit_prior import Start
@@ -23,7 +23,9 @@ _MOST_SWEEP_RATIO = 1.2  # in one correction, in case the sweep is not as propor
 _LEAST_SWEEP_RATIO = 1.03
 _NARROW_SHARE = 0.2  # keys that all stay below this share of their range are too coarse
 _OVERDRIVE_STEPS = 2  # the farthest that a learnt preset goes past its keys
-_MAKE_READY_SHEETS = 900  # until then the keys, which may be overdriven further, do all the work
+_AMOUNT_SCANS, _LEAST_AMOUNT_ERROR = 3, 0.06
+_MAKE_READY_SHEETS = 900  # until then small errors are left to the keys, which may be overdriven
+_WIDE_SHARE = 0.85  # keys above this share should close, rather than the sweep
 _KNOWN_SPEED_SIGMA = 0.06
 _LEAST_SPEED_EFFECT = 0.01
 
@@ -46,6 +48,8 @@ def correction(
 ) -> Move:
     """Keys that the goal does not lock may move; the sweep too, if `sweep` and they need it."""
     sweep_pct = _sweep_for_range(unit, goal, steps, unit.limits) if sweep else unit.sweep_pct
+    if sweep and sweep_pct == unit.sweep_pct:
+        sweep_pct = _sweep_for_amount(unit, goal, interval, steps)
     if sweep_pct != unit.sweep_pct:
         goal = replace(goal, resting=False)
     elif sweep and (trimmed_pct := _trimmed_sweep(unit, goal, now, interval, steps)):
@@ -61,12 +65,37 @@ def correction(
     return Move(keys_pct, sweep_pct)
 
 
+def _sweep_for_amount(unit: Unit, goal: Goal, interval: int, steps: Steps) -> float | None:
+    """Early in a job, one sweep mends a wrong amount of ink that every key would travel for."""
+    estimator, sweep_pct = unit.estimator, unit.sweep_pct
+    if not (estimator and sweep_pct and _may_set_level(unit, goal)):
+        return sweep_pct
+    if estimator.scans > _AMOUNT_SCANS or interval < SHORTEST_SPAN_SHEETS:
+        return sweep_pct
+    ratio = float(np.median(_lack(unit, estimator, goal)[goal.counted]))
+    would_widen = ratio < 1 and unit.keys_pct.max() > _WIDE_SHARE * unit.limits.max_key_pct
+    if abs(math.log(ratio)) < _LEAST_AMOUNT_ERROR or would_widen:
+        return sweep_pct
+    ratio = min(max(ratio, 1 / _MOST_SWEEP_RATIO), _MOST_SWEEP_RATIO)
+    return toward_sweep(unit, sweep_pct * ratio, steps)
+
+
+def _lack(unit: Unit, estimator: Estimator, goal: Goal) -> Floats:
+    """The wanted film over the one at which the keys come to rest."""
+    steady = estimator.train.steady_film(unit.history.now)
+    return estimator.film_for(goal.density) / np.maximum(steady, 0.1)
+
+
+def _may_set_level(unit: Unit, goal: Goal) -> bool:
+    is_allowed = goal.can_ease and unit.limits.move_sweep and not _must_keep_sweep(unit)
+    return is_allowed and bool(goal.counted.any())
+
+
 def _trimmed_sweep(unit: Unit, goal: Goal, now: int, interval: int, steps: Steps) -> float | None:
     """The sweep that holds the unit's level in the run, or None if that is left to the keys."""
     estimator, sweep_pct = unit.estimator, unit.sweep_pct
     is_running = unit.first_scan is not None and now - unit.first_scan > _MAKE_READY_SHEETS
-    is_allowed = goal.can_ease and unit.limits.move_sweep and not _must_keep_sweep(unit)
-    if not (estimator and sweep_pct and is_running and is_allowed and goal.counted.any()):
+    if not (estimator and sweep_pct and is_running and _may_set_level(unit, goal)):
         return None
     planner = Planner(estimator, unit.history.now, goal)
     if (change := trim(planner, goal, now, interval, steps.sweep_pct / sweep_pct)) is None:
@@ -90,7 +119,7 @@ def _sweep_for_range(unit: Unit, goal: Goal, steps: Steps, limits: Limits) -> fl
         return sweep_pct
     train, counted = estimator.train, goal.counted
     lift = np.maximum(train.lift_pct(setting), 0)
-    lack = estimator.film_for(goal.density) / np.maximum(train.steady_film(setting), 0.1)
+    lack = _lack(unit, estimator, goal)
     needed = (setting.keys_pct + lift * (lack - 1))[counted]
     span = limits.max_key_pct - limits.min_key_pct
     ratio = needed.max() / (limits.min_key_pct + WIDEST_SHARE * span)

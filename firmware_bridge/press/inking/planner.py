@@ -35,6 +35,9 @@ _UNCOUNTED_WEIGHT = 0.001
 _FLOODED_WEIGHT = 0.25
 # Moving costs these shares of its effect, since the effect is uncertain.
 _MOVE_COST, _RAGGED_MOVE_COST, _SECOND_MOVE_SHARE = 0.015, 0.022, 0.5
+# Moves that follow scans by themselves would chase their noise, and wear the keys for no gain in
+# sheets. They cost this much, and are charged for their number in so many sheets.
+_FEEDBACK_COST, _FEEDBACK_RAGGED_COST, _CHARGED_SHEETS = 0.37, 0.007, 100
 # Left alone, the film would end at most this far above its target, if the station can ease off.
 _MOST_OVERDRIVE = 0.8
 # If it cannot: this share of the error that is corrected, or of the tolerance. The rest of the
@@ -101,7 +104,10 @@ class Planner:
         strength = (first[1] ** 2).sum(axis=0)
         # The second move is the difference of the two unknowns.
         shares = np.array([[1, 0], [0, 0]]) + _SECOND_MOVE_SHARE * np.array([[1, -1], [-1, 1]])
-        caution = np.kron(shares, _move_cost(strength, goal))
+        costs = _costs(goal)
+        if goal.can_ease and self._estimator.scans:
+            costs = _FEEDBACK_COST * max(_CHARGED_SHEETS / interval, 1), _FEEDBACK_RAGGED_COST
+        caution = np.kron(shares, _move_cost(strength, *costs))
 
         def best(zone_weights: Floats) -> Floats:
             weight = np.sqrt(np.outer(_MOMENT_WEIGHTS, zone_weights))
@@ -123,7 +129,7 @@ class Planner:
     def steady_keys(self, free: Mask) -> SteadyKeys:
         """Finds where the `free` keys must stay for the film to come to rest on target."""
         train, response = self._train, self._response
-        caution = _move_cost((response**2).sum(axis=0), self._goal)
+        caution = _move_cost((response**2).sum(axis=0), *_costs(self._goal))
         no_rows = np.empty((0, len(free)))
 
         def best(weights: Floats) -> Floats:
@@ -225,11 +231,14 @@ class Planner:
         return best(weights)
 
 
-def _move_cost(strength: Floats, goal: Goal) -> Floats:
+def _costs(goal: Goal) -> tuple[float, float]:
+    return _MOVE_COST, _BY_HAND_RAGGED_COST if goal.by_hand else _RAGGED_MOVE_COST
+
+
+def _move_cost(strength: Floats, size_cost: float, ragged_cost: float) -> Floats:
     steps = neighbour_steps(len(strength))
     ragged = steps.T @ (steps * (strength[1:] + strength[:-1])[:, None] / 2)
-    ragged *= _BY_HAND_RAGGED_COST if goal.by_hand else _RAGGED_MOVE_COST
-    return np.asarray(_MOVE_COST * np.diag(strength) + ragged)
+    return np.asarray(size_cost * np.diag(strength) + ragged_cost * ragged)
 
 
 def _spill_of_locked(response: Floats, departure: Floats, locked: Mask) -> Floats:

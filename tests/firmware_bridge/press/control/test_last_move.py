@@ -168,12 +168,17 @@ def test_keys_opened_on_a_dead_unit_can_be_put_back(rigs):
     rig = rigs.running(press=slow_press())
     start, frozen = rig.keys_pct, rig.press.ducts.feed_um()
     rig.press.ducts.feed_um = lambda: frozen
+    first_sweep_pct = rig.press.ducts.sweep_pct.copy()
+
+    def at_first_sweep_pct():
+        return rig.keys_pct * (rig.press.ducts.sweep_setpoints_pct / first_sweep_pct)[:, None]
+
     while not rig.view.latched:
         rig.pull(150)
-    assert (rig.keys_pct - start).min() > 20
+    assert (at_first_sweep_pct() - start).min() > 20
     rig.command("approve", proposal=rig.view.proposal)
     rig.settle()
-    assert rig.keys_pct == pytest.approx(start, abs=0.2)
+    assert at_first_sweep_pct() == pytest.approx(start, abs=0.2)
 
 
 @pytest.mark.fault(34, "press")

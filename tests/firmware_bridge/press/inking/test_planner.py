@@ -23,13 +23,13 @@ pytestmark = pytest.mark.parametrize("seed", range(4))
 class Unit:
     """It rests at a film of 1, and its target is `film`."""
 
-    def __init__(self, seed, film, backlash_pct=0, locked=NONE, counted=EVERY, **goal):
+    def __init__(self, seed, film, backlash_pct=0, locked=NONE, counted=EVERY, scans=3, **goal):
         state, form, self.setting = random_unit(np.random.default_rng(seed))
         state[Constant.BACKLASH_PCT] = backlash_pct
         self.keys_pct, self.film, self.locked = self.setting.keys_pct, film * EVERY, locked
         history = KeyHistory(0, self.keys_pct, USUAL_PACE)
         estimator = Estimator(history, Belief(form, state, 1e-8 * np.eye(AT.size)), 0, DENSITY)
-        estimator.scans, self.train = 3, estimator.train
+        estimator.scans, self.train = scans, estimator.train
         goal = Goal(estimator.density_of(self.film), TOLERANCE, counted, locked, **goal)
         self.planner = Planner(estimator, self.setting, goal)
 
@@ -95,7 +95,7 @@ def test_neighbours_do_not_fight_a_locked_zone(seed):
 
 
 def test_overdrive_that_the_station_can_ease_ends_at_most_80_percent_over(seed):
-    unit = Unit(seed, 1.6)
+    unit = Unit(seed, 1.6, scans=0)  # as for a preset, whose moves are the boldest
     over = unit.rests_at(unit.next_keys()) / unit.film - 1
     assert over.max() == pytest.approx(0.8, abs=0.005)
 

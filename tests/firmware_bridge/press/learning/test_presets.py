@@ -139,7 +139,7 @@ def test_the_sweep_rises_when_the_keys_run_out(rigs):
 
 def test_a_sweep_that_the_operator_moved_is_locked(rigs):
     rig = rigs.running(press=starved_press())
-    rig.press.ducts.sweep_setpoints_pct[1] = own = rig.press.ducts.sweep_pct[1] + 1
+    rig.press.ducts.sweep_setpoints_pct[1] = own = rig.press.ducts.sweep_pct[1] - 1
     wait_for(lambda: rig.view.locked_sweeps == (1,))
     for _ in range(3):
         rig.pull()

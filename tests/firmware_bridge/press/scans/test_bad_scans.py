@@ -140,7 +140,7 @@ def test_a_spike_needs_a_second_scan(rigs, rows):
     assert rig.keys_pct[1, 5] == before[5]
     assert np.abs(rig.keys_pct[1] - before).max() < 4
     rig.pull(edit=paler)
-    assert rig.keys_pct[1, 5] > before[5] + 4
+    assert rig.keys_pct[1, 5] > before[5] + 3
 
 
 def test_a_sheet_from_before_a_restart_or_a_wash_up_moves_nothing(rigs):
