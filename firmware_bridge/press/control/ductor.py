@@ -28,7 +28,7 @@ def follow(state: State, seen: Seen, decision: Decision | None) -> Decision | No
     ductor.report, ductor.asked = report, None
     if state.clock.last_scan is None:  # the count may have begun again
         ductor.first_sheet = min(ductor.first_sheet, seen.status.impression + 1)
-        ductor.good, ductor.is_last_scan_good = [], False
+        ductor.restart_count()
     if not (report and before):
         return decision
     is_new = report.number != before.number
@@ -68,7 +68,7 @@ def _take_result(state: State, report: DuctorReport) -> str:
     delay = max((each.estimator.train.delay for each in rollers.values()), default=0)
     ductor.first_sheet = at + round(delay) + LATE_SHEETS
     ductor.spoilt = range(report.began + good + 1, at + 1)
-    ductor.good, ductor.is_last_scan_good = [], False
+    ductor.restart_count()
     return f"The run-out {ended} after {most} sheets. {_spoilt(state)}"
 
 
@@ -94,18 +94,23 @@ def check_scan(state: State, sheet: int) -> None:
 
 def count_good(state: State, before: int | None, sheet: int) -> None:
     """Counts the sheets since the scan `before` as good, if both scans were."""
-    ductor, scan = state.ductor, state.last_scan
-    is_good = bool(scan and all(ink.on_target for ink in scan.inks))
+    ductor, is_good = state.ductor, _is_on_target(state)
     if is_good and ductor.is_last_scan_good and before is not None and ductor.report:
         start = ductor.good.pop().start if ductor.good and before in ductor.good[-1] else before + 1
         ductor.good.append(range(start, sheet + 1))
     ductor.is_last_scan_good = is_good
 
 
+def _is_on_target(state: State) -> bool:
+    """Whether the last scan showed every ink of the job at the target that it has now."""
+    inks = state.last_scan.inks if state.last_scan else []
+    return {ink.unit for ink in inks if ink.on_target} >= state.units.keys()
+
+
 def good_sheets(state: State, impression: int) -> int:
     """The sheets since the OK sheet, if there is one, that the scans vouch for."""
     runs, last = [*state.ductor.good], state.clock.last_scan
-    if state.ductor.is_last_scan_good and last is not None and state.last_scan:
+    if state.ductor.is_last_scan_good and last is not None and _is_on_target(state):
         is_fresh = impression - last <= state.setup.limits.max_scan_age_impressions
         runs += [range(last + 1, impression + 1)] * is_fresh
     first = (state.aiming.ok_sheet or 0) + 1
@@ -140,7 +145,7 @@ def run_out(state: State, *, approved: bool) -> Decision:
     why = f"Running out the ink. Sheets up to {now + good} are good. Stop after sheet {now + most}."
     decision = state.send_ductor("run_out", sheets, approved=approved, why=why)
     if decision.outcome == "sent" or not approved:  # so that a quantity starts one run-out only
-        state.ductor.good, state.ductor.is_last_scan_good = [], False
+        state.ductor.restart_count()
     return decision
 
 

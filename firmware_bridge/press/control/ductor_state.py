@@ -39,6 +39,9 @@ class DuctorState:
     def refusal(self) -> str | None:
         return "The ductor is busy. Wait, or hold to stop it." if self.is_busy else None
 
+    def restart_count(self) -> None:
+        self.good, self.is_last_scan_good = [], False
+
     def ask(self, task: DuctorTask, counts: tuple[int, ...]) -> DuctorRequest:
         """Numbers a request after the press's last, so that of two that cross, only one runs."""
         last = self.report.number if self.report else 0

@@ -67,6 +67,7 @@ def begin_preset(state: State, *, insist: bool) -> Decision:
         )
         unit.overdrive = Overdrive(unit.keys_pct)
     state.began, state.first_scan_wait = now, None
+    state.ductor.restart_count()  # the sheets so far may be of the old form
     state.pull_at = now + state.sheets_to_pull
     words.append(f"The first sheet worth pulling is {state.pull_at}.")
     state.expect_scan(wait)

@@ -227,6 +227,7 @@ class State:
     def forget_verdict(self) -> None:
         """The last scan no longer says anything of the sheets to come."""
         self.last_scan, self.job_targets, self.last_scan_is_latest = None, {}, False
+        self.ductor.is_last_scan_good = False
 
     def retarget(self, reason: str, **details: Any) -> Decision:
         """Judges the last scan by new targets or locks. The keys follow at the next scan."""
@@ -250,6 +251,7 @@ class State:
         )
         if refusal:
             self.preset, self.is_easing_approved, self.ductor.pre_inking = {}, False, None
+            self.opening = []
             return self.decide("refused" if approved else "held", refusal, **details)
         keys = {index: self.units[index].span(each) for index, each in moves.keys_pct.items()}
         self.sent, self.proposal = Moves(keys, moves.sweeps_pct), None

@@ -95,6 +95,35 @@ def test_sheets_next_to_a_bad_scan_or_before_the_ok_sheet_do_not_count(rigs):
     assert ": 0 of 5000" in rig.view.prompt
 
 
+def test_a_preset_begins_the_count_again_so_make_ready_starts_no_run_out(rigs):
+    rig = running(rigs, job="quantity = 200")
+    rig.pull(50), rig.pull(100)
+    assert rig.command("preset", insist=True).outcome == "sent"
+    rig.console.print_sheets(100)
+    rig.settle()
+    assert not requests(rig)
+    assert ": 0 of 200" in rig.view.prompt
+
+
+def test_sheets_across_a_wash_up_do_not_count(rigs):
+    rig = running(rigs, job="quantity = 5000")
+    rig.pull(50), rig.pull(100)
+    for state in (State.WASH_UP, State.PRINTING):
+        rig.console.state = state
+        rig.settle()
+    assert rig.pull(900).in_colour
+    assert "100 of 5000" in rig.view.prompt
+
+
+def test_sheets_after_a_nudge_out_of_tolerance_do_not_count(rigs):
+    rig = running(rigs, job="quantity = 5000")
+    rig.pull(50), rig.pull(100)
+    rig.command("nudge", ink="K", density=0.15)
+    rig.console.print_sheets(50)
+    rig.settle()
+    assert "100 of 5000" in rig.view.prompt
+
+
 @pytest.mark.fault(51, "press")
 @pytest.mark.parametrize("begin", [running_out, pre_inking])
 def test_a_hold_stops_the_ductor(rigs, begin):

@@ -61,6 +61,7 @@ def test_zones_that_later_scans_misread_are_eased_off(rigs):
     rig = overdriven(rigs)
     for _ in range(10):
         sheet = rig.console.print_sheets(60)[-1]
+        rig.settle()  # or easing off would race with the scan
         film_um = sheet.film_um.copy()
         film_um[0, 4:7] = 0
         assert rig.scan(replace(sheet, film_um=film_um)).inks
