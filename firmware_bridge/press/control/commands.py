@@ -115,6 +115,8 @@ def calibrate(state: State) -> Decision:
 @COMMANDS.add(PressRules(on_page=False))
 def move(state: State, keys_pct: KeysByUnit) -> Decision:
     decision = state.send(Moves(keys_pct, {}), approved=True)
+    if decision.outcome == "sent":  # or a preset's next step would undo it
+        state.drop_plans()
     for index, by_zone in state.sent.keys_pct.items():
         unit = state.units[index]
         wanted_pct = unit.keys_with(by_zone)

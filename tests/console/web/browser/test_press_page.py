@@ -53,6 +53,31 @@ def test_hold_is_one_tap_even_over_a_dialog_and_resuming_is_confirmed(page, rigs
     assert rig.pull().outcome == "sent"
 
 
+def test_a_run_out_and_a_preset_in_colour_are_confirmed_first(page, rigs, serve):
+    ductor = "[press.ductor]\npre_inking = true\nde_inking = true\nrevolutions_per_stroke = 3"
+    press = light_press(key_factor=1)
+    press.mount_plates(press.coverage_pct * 2)
+    press.make_ready(press.film_um.mean(axis=1))
+    rig = rigs.idle(press, station=ductor)
+    rig.console.has_ductor = True
+    rigs.enter_context(rig.running("approve"))
+    assert rig.pull().in_colour
+    page.goto(serve(rig))
+    button(page, "Run out…").tap()
+    assert press.ductor_on.all()
+    button(page, "Run out").tap()
+    expect(page.get_by_text("The ink is running out")).to_be_visible()
+    assert not press.ductor_on.any()
+
+    rig.console.print_sheets(60)
+    rig.settle()
+    before = rig.keys_pct
+    button(page, "Preset…").tap()
+    expect(page.get_by_text("In colour at the last scan")).to_be_visible()
+    button(page, "Preset all anyway").tap()
+    wait_for(lambda: (rig.keys_pct != before).any())
+
+
 def test_values_are_covered_when_the_loop_dies_behind_a_live_server(page, rigs, serve):
     rig = rigs.running("approve")
     rig.pull()

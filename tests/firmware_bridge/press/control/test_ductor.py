@@ -185,6 +185,17 @@ def test_going_on_impression_ends_pre_inking_and_brings_the_jobs_keys(rigs):
     assert (rig.keys_pct != keys_pct).any()
 
 
+def test_a_key_that_an_operator_sets_during_pre_inking_stays_there(rigs):
+    rig = pre_inking(rigs)
+    wanted_pct = round(rig.keys_pct[1, 5] + 1, 1)
+    assert rig.command("move", keys_pct={1: {5: wanted_pct}}).outcome == "sent"
+    rig.settle()
+    assert not rig.console.ductor.running
+    rig.console.state = State.PRINTING
+    rig.settle()
+    assert rig.keys_pct[1, 5] == pytest.approx(wanted_pct)
+
+
 def test_without_the_table_the_registers_are_left_alone(rigs):
     rig = rigs.running()
     rig.pull()
