@@ -34,6 +34,7 @@ from chromaloop.config.schema import (
 from chromaloop.config.windows import Window
 
 SheetSide = Literal["front", "back"]
+SIDES: tuple[SheetSide, ...] = ("front", "back")
 
 DEFAULT_TOLERANCE_DENSITY = 0.05
 MOST_DRY_BACK_DENSITY = 0.3
@@ -147,11 +148,24 @@ class Job(Document):
     units: UnitInks | None = None
     unused_units: _UnitNumbers = ()
     back_units: _UnitNumbers = ()
-    side: SheetSide | None = None
+    side: Literal["front", "back", "both"] | None = None
     sheet_width_mm: float | None = Field(None, gt=0)
     prepress: JobSource | None = None
     inks: dict[InkName, JobInk] = Field(default_factory=dict, max_length=MAX_UNITS)
     bar: BarSection | None = None
+
+    @property
+    def one_side(self) -> SheetSide | None:
+        """The side that the job names, unless it names both."""
+        return None if self.side == "both" else self.side
+
+    def on(self, side: SheetSide) -> "Job":
+        """The job that controls only this side."""
+        return self.model_copy(update={"side": side})
+
+    def by_side(self) -> tuple["Job", ...]:
+        """A one-sided job for each side under control, the front first."""
+        return tuple(map(self.on, SIDES)) if self.side == "both" else (self,)
 
     @field_validator("inks", mode="wrap")
     @classmethod

@@ -14,7 +14,14 @@ from chromaloop.config.bar import MAX_PATCHES, PAPER, Bar, BarSection, SheetLayo
 from chromaloop.config.console_scale import ConsoleScale
 from chromaloop.config.errors import InputError
 from chromaloop.config.inks import PROCESS_INKS, find_ink
-from chromaloop.config.job import DEFAULT_TOLERANCE_DENSITY, InkSettings, Job, JobInk, SheetSide
+from chromaloop.config.job import (
+    DEFAULT_TOLERANCE_DENSITY,
+    SIDES,
+    InkSettings,
+    Job,
+    JobInk,
+    SheetSide,
+)
 from chromaloop.config.job_aims import AimPatches, JobAims, tint_between, tones_of
 from chromaloop.config.mistakes import did_you_mean, input_error, shown, spell_key
 from chromaloop.config.schema import Mistake
@@ -71,6 +78,16 @@ def _default_bar(setup: dict[str, Any]) -> Bar:
     return Bar((on_sheet,), bar.patch_mm, bar.gap_mm)
 
 
+class BackSetup(BaseModel):
+    """What the back has of its own in a job that controls both sides."""
+
+    model_config = ConfigDict(frozen=True)
+
+    bar: Bar
+    paper_lab: Lab | None = None
+    aim_patches: AimPatches = ()
+
+
 class PressSetup(BaseModel):
     """Self-contained, so that the journal can keep it as JSON."""
 
@@ -97,7 +114,7 @@ class PressSetup(BaseModel):
     limits: Limits = Limits()
     ductor: Ductor = Ductor()
     units: tuple[UnitSetup, ...]
-    """Those under control: in use, and on one side of the sheet, so each ink comes once."""
+    """Those under control: in use, and on a side that the job names."""
     press_units: int = Field(
         default_factory=lambda setup: max(unit.index for unit in setup["units"]) + 1
     )
@@ -110,6 +127,27 @@ class PressSetup(BaseModel):
     sheet_zones: tuple[int, ...] = Field(default_factory=lambda setup: tuple(range(setup["zones"])))
     """From 0."""
     bar: Bar = Field(default_factory=_default_bar)
+    back: BackSetup | None = None
+    """If both sides are controlled. The bar, paper and aim patches above are then the front's."""
+
+    @property
+    def sides(self) -> tuple[SheetSide, ...]:
+        """Those under control, the front first."""
+        return SIDES if self.back else (self.units[0].side,)
+
+    def on(self, side: SheetSide | None) -> "PressSetup":
+        """The setup of one side alone. None stands for the only side, or else the front."""
+        if not self.back:
+            return self
+        units = tuple(unit for unit in self.units if unit.side == (side or "front"))
+        own = dict(self.back) if side == "back" else {}
+        return self.model_copy(update={"units": units, "back": None, **own})
+
+    def with_back(self, back: "PressSetup") -> "PressSetup":
+        """The setup of both sides, from this one of the front and that of the back."""
+        units = tuple(sorted((*self.units, *back.units), key=lambda unit: unit.index))
+        own = BackSetup(bar=back.bar, paper_lab=back.paper_lab, aim_patches=back.aim_patches)
+        return self.model_copy(update={"units": units, "back": own})
 
     def aim_lab_of(self, tones: Mapping[str, float]) -> Lab | None:
         """The aim of a patch with these tones by ink, in percent. None if the job gives none."""
@@ -125,6 +163,9 @@ class PressSetup(BaseModel):
 
 def resolve(station: Station, job: Job, aims: JobAims | None = None) -> PressSetup:
     """`aims` holds what the job's files say. Only a job that names no such file may go without."""
+    if job.side == "both":
+        front, back = (resolve(station, each, aims) for each in job.by_side())
+        return front.with_back(back)
     pairing = _Pairing(station, job, aims or _built_in_aims(station, job))
     if mistakes := list(pairing.mistakes()):
         raise input_error(job.path, mistakes)
@@ -159,12 +200,12 @@ def resolve(station: Station, job: Job, aims: JobAims | None = None) -> PressSet
 
 
 def scanned_units(station: Station, job: Job) -> tuple[UnitSetup, ...]:
-    """The units in use on the controlled side, even with a blank plate. It checks nothing."""
-    return _Pairing(station, job, JobAims()).scanned
+    """The units in use on the controlled sides, even with a blank plate. It checks nothing."""
+    return tuple(u for each in job.by_side() for u in _Pairing(station, each, JobAims()).scanned)
 
 
 def scanned_settings(station: Station, job: Job) -> dict[str, InkSettings]:
-    """The job's table for each ink under control."""
+    """The job's table for each ink under control, of a job that controls one side."""
     pairing = _Pairing(station, job, JobAims())
     return {unit.ink: pairing.settings(unit.ink) for unit in pairing.units}
 
@@ -197,7 +238,7 @@ class _Pairing:
             for index in range(len(self.inks))
             if index + 1 not in job.unused_units
         }
-        self.side = job.side or next(iter(self.sides.values()), "front")
+        self.side: SheetSide = job.one_side or next(iter(self.sides.values()), "front")
         self.scanned = tuple(self._unit(i) for i, side in self.sides.items() if side == self.side)
         self.units = tuple(filter(self._prints, self.scanned))
         self.is_blank = bool(self.scanned) and not self.units
@@ -280,8 +321,8 @@ class _Pairing:
         elif not job.side and len(set(self.sides.values())) > 1:
             yield Mistake(
                 ("side",),
-                "the job prints both sides, and a scan shows one. Say which one is scanned and "
-                'controlled: side = "front" or side = "back".',
+                "the job prints both sides. Say which are scanned and controlled: "
+                'side = "both", side = "front" or side = "back".',
             )
         first_unit: dict[tuple[str, SheetSide], int] = {}
         for index, side in self.sides.items():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol, runtime_checkable
 
 from chromaloop.colorimetry.readings import Floats, Readings
+from chromaloop.config.job import SheetSide
 
 Purpose = Literal["production", "reference", "dry"]
 # Shows the operator an instruction and returns when it has been carried out.
@@ -26,6 +27,7 @@ class Scan:
     problem: str | None = None  # why it cannot be used; `readings` may then be empty
     digest: str | None = None  # of the content: the same scan has the same one after a restart
     dates: tuple[str, ...] = ()  # of its first and last patch, as its file states them
+    side: SheetSide | None = None
 
 
 @dataclass(frozen=True)

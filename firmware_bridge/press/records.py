@@ -9,6 +9,7 @@ from pydantic import Field, FiniteFloat, PlainSerializer, PlainValidator, TypeAd
 from chromaloop.colorimetry.readings import Floats, Readings, Spectra
 from chromaloop.config.aims import Lab
 from chromaloop.config.bar import MAX_ZONES
+from chromaloop.config.job import SheetSide
 from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.instruments.contract import Purpose, Scan
 from chromaloop.drivers.machines.contract import DuctorReport, DuctorRequest, PressStatus
@@ -110,6 +111,7 @@ class Scanned(Record):
     tints_pct: dict[str, Packed] = {}
     zones: Packed | None = None
     has_few_zones: bool = False  # the bar's zones take turns over the sheets
+    side: SheetSide | None = None  # as the scan says
 
     @classmethod
     def of(cls, scan: Scan) -> "Scanned":
@@ -130,6 +132,7 @@ class Scanned(Record):
             density=readings.density,
             tints_pct=dict(scan.tints_pct),
             zones=scan.zones,
+            side=scan.side,
         )
 
     @property
@@ -179,6 +182,7 @@ class Command(Record):
     zones: Annotated[tuple[int, ...], Field(min_length=1)] | None = None  # from 0; None: all
     density: FiniteFloat | None = None  # a nudge
     sheet: int | None = None
+    side: SheetSide | None = None  # of the sheet, in a job that controls both
     job: str | None = None
     insist: bool = False  # on a preset, for units that are in colour too
     keys_pct: KeysByUnit = {}  # where to move
@@ -290,6 +294,7 @@ class Decision(Record):
     outcome: Outcome
     reason: str
     impression: int | None = None  # of the scanned sheet
+    side: SheetSide | None = None  # that was scanned, in a job that controls both
     proposal: int | None = None
     keys_pct: KeysByUnit = {}
     sweeps_pct: dict[int, float] = {}

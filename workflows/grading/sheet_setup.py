@@ -56,7 +56,7 @@ def _inks(job: Job) -> list[str]:
 
 def _on_one_side(ink: JobInk, job: Job, has_zones: bool) -> JobInk:
     """The ink's settings for the scanned side. Coverage is of no use without zones."""
-    settings = ink.on(job.side or "front")
+    settings = ink.on(job.one_side or "front")
     coverage_pct = settings.coverage_pct
     if not has_zones and coverage_pct:
         coverage_pct = (max(coverage_pct),)

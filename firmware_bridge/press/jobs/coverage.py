@@ -137,7 +137,7 @@ def _chosen(job: Job, source: JobSource, forms: list[Form]) -> Form:
     if len(sheets) > 1:
         raise error("sheet", f"has the sheets {_listed(sheets)}. Name one.")
     sides = {form.side: form for form in forms if form.sheet == sheets[0]}
-    side = source.side or job.side or ("back" if job.back_units else None)
+    side = source.side or job.one_side or ("back" if job.back_units else None)
     if side is None and len(sides) > 1:
         raise error("side", 'has both sides of this sheet. Add side = "front" or side = "back".')
     form = sides.get(side, sides.get(None)) if side else next(iter(sides.values()))

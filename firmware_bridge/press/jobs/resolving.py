@@ -20,7 +20,9 @@ def resolve_job(station: Station, job: Job) -> tuple[Job, PressSetup]:
         from chromaloop.firmware_bridge.press.jobs.coverage import with_coverage
 
         job = with_coverage(station, job)
-    setup = resolve(station, job, read_aims(station, job))
+    setup, *back = (resolve(station, each, read_aims(station, each)) for each in job.by_side())
+    if back:
+        setup = setup.with_back(*back)
     if job.reprint_of:
         from chromaloop.firmware_bridge.press.jobs.reprint import as_reprint
 
