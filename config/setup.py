@@ -1,10 +1,11 @@
 """A station and a job, checked against each other and merged into what the control loop needs."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.density import FILTERS
@@ -13,7 +14,7 @@ from chromaloop.config.aims import Lab, built_in_aim
 from chromaloop.config.bar import MAX_PATCHES, PAPER, Bar, BarSection, SheetLayout
 from chromaloop.config.console_scale import ConsoleScale
 from chromaloop.config.errors import InputError
-from chromaloop.config.inks import PROCESS_INKS, find_ink
+from chromaloop.config.inks import INK_NAMES, PROCESS_INKS, find_ink
 from chromaloop.config.job import (
     DEFAULT_TOLERANCE_DENSITY,
     SIDES,
@@ -41,6 +42,8 @@ class UnitSetup(BaseModel):
     index: int
     """From 0."""
     ink: str
+    name: str = Field(default_factory=lambda unit: unit["ink"])
+    """What people and commands call the unit. No other unit of the job has it."""
     side: SheetSide = "front"
     aim_lab: Lab | None = None
     is_signed: bool = False
@@ -59,6 +62,12 @@ class UnitSetup(BaseModel):
     coverage_pct: tuple[float, ...] | None = None
     """For every zone of the press."""
 
+    def answers_to(self, name: str) -> bool:
+        """Whether `name` is its ink, its side, its number, or several of them in that order."""
+        inks = ("", self.ink, INK_NAMES.get(self.ink, self.ink))
+        ways = product(inks, ("", self.side), ("", f"unit {self.index + 1}"))
+        return name.casefold().split() in (" ".join(way).casefold().split() or None for way in ways)
+
     @property
     def deviation_tolerance(self) -> Tolerance:
         """From the aim."""
@@ -68,6 +77,20 @@ class UnitSetup(BaseModel):
     def variation_tolerance(self) -> Tolerance:
         """From the OK sheet."""
         return solid_tolerance(self.ink, self.tolerance_de00, variation=True)
+
+
+def _named(units: tuple[UnitSetup, ...]) -> tuple[UnitSetup, ...]:
+    """Tells the units of one ink apart: by side, and on one side by number."""
+
+    def named(unit: UnitSetup) -> UnitSetup:
+        sides = [other.side for other in units if other.ink == unit.ink]
+        if len(sides) == 1 or unit.name != unit.ink:
+            return unit
+        side = f" {unit.side}" if len(set(sides)) > 1 else ""
+        number = f" unit {unit.index + 1}" if sides.count(unit.side) > 1 else ""
+        return unit.model_copy(update={"name": unit.ink + side + number})
+
+    return tuple(map(named, units))
 
 
 def _default_bar(setup: dict[str, Any]) -> Bar:
@@ -113,7 +136,7 @@ class PressSetup(BaseModel):
     """A hand-held instrument is to read every solid of every sheet."""
     limits: Limits = Limits()
     ductor: Ductor = Ductor()
-    units: tuple[UnitSetup, ...]
+    units: Annotated[tuple[UnitSetup, ...], AfterValidator(_named)]
     """Those under control: in use, and on a side that the job names."""
     press_units: int = Field(
         default_factory=lambda setup: max(unit.index for unit in setup["units"]) + 1
@@ -148,6 +171,11 @@ class PressSetup(BaseModel):
         units = tuple(sorted((*self.units, *back.units), key=lambda unit: unit.index))
         own = BackSetup(bar=back.bar, paper_lab=back.paper_lab, aim_patches=back.aim_patches)
         return self.model_copy(update={"units": units, "back": own})
+
+    def units_called(self, name: str) -> tuple[UnitSetup, ...]:
+        """The unit with this name, or else all that answer to it."""
+        exact = tuple(unit for unit in self.units if find_ink(name, [unit.name]))
+        return exact or tuple(unit for unit in self.units if unit.answers_to(name))
 
     def aim_lab_of(self, tones: Mapping[str, float]) -> Lab | None:
         """The aim of a patch with these tones by ink, in percent. None if the job gives none."""

@@ -6,11 +6,13 @@ from datetime import UTC, datetime
 import numpy as np
 
 from chromaloop.colorimetry.difference import ciede2000
+from chromaloop.colorimetry.screen import lab_to_rgb, rgb_to_hex
+from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.firmware_bridge.press.control import ductor, easing
 from chromaloop.firmware_bridge.press.control.controller import PressControl
 from chromaloop.firmware_bridge.press.records import Decision, InkReport, Seen, as_listed
 from chromaloop.firmware_bridge.press.scans.feed import ScanFeed
-from chromaloop.firmware_bridge.press.view import TrendPoint, UnitPreset, View
+from chromaloop.firmware_bridge.press.view import TrendPoint, UnitPreset, UnitView, View
 
 _TREND_SCANS = 40
 
@@ -73,7 +75,8 @@ def build_view(
         can_calibrate=feed.can_calibrate,
         zone_1_side=control.setup.zone_1_side,
         zones=control.setup.zones,
-        inks={index: unit.spec.ink for index, unit in control.units.items()},
+        inks={index: unit.spec.name for index, unit in control.units.items()},
+        units={unit.index: _unit_view(unit, control.setup) for unit in control.setup.units},
         press=None if control.link_fault or is_manual else seen.status,
         keys_pct=seen.setpoints_pct,
         locks=control.locks,
@@ -104,6 +107,15 @@ def build_view(
         scan_number=control.last_scan.impression if control.last_scan else None,
         pull_in_sheets=control.pull_in_sheets or max(to_pull, 0) or None,
     )
+
+
+def _unit_view(unit: UnitSetup, setup: PressSetup) -> UnitView:
+    srgb = None
+    if unit.aim_lab:
+        light = setup.conditions
+        rgb = lab_to_rgb(np.array([unit.aim_lab]), light.illuminant, light.observer)
+        srgb = str(rgb_to_hex(rgb)[0]).lower()
+    return UnitView(ink=unit.ink, side=unit.side, aim_srgb=srgb)
 
 
 def _de_by_zone(control: PressControl) -> dict[int, list[float | None]]:

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from chromaloop.config.console_scale import ConsoleScale
+from chromaloop.config.job import SheetSide
 from chromaloop.config.station import PressSide
 from chromaloop.drivers.machines.contract import PressStatus
 from chromaloop.firmware_bridge.press.hand_move import HandMove
@@ -16,6 +17,12 @@ class TrendPoint(Record):
     impression: int
     corrected: bool  # keys moved on this scan's word
     error: dict[int, float | None]  # the mean zone's density less its target, by unit
+
+
+class UnitView(Record):
+    ink: str
+    side: SheetSide
+    aim_srgb: str | None  # as "#rrggbb"
 
 
 class UnitPreset(Record):
@@ -35,7 +42,8 @@ class View(Record):
     can_calibrate: bool
     zone_1_side: PressSide
     zones: int
-    inks: dict[int, str]
+    inks: dict[int, str]  # each unit's name, which commands take
+    units: dict[int, UnitView]
     press: PressStatus | None  # None while it cannot be reached
     keys_pct: dict[int, list[float]]
     locks: Locks

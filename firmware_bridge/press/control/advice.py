@@ -33,7 +33,7 @@ def with_advice(
 
     def by_hand(run: Run) -> HandMove:
         zones = run.zones and tuple(run.zones)
-        return HandMove(ink=units[run.unit].spec.ink, zones=zones, by_pct=round(run.by_pct, 4))
+        return HandMove(ink=units[run.unit].spec.name, zones=zones, by_pct=round(run.by_pct, 4))
 
     every = (every_run(plan, place, limits) for place, plan in enumerate(plans))
     return replace(

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from chromaloop.config.inks import find_ink
 from chromaloop.config.mistakes import shown
 from chromaloop.firmware_bridge.press.control import ductor, easing, manual
 from chromaloop.firmware_bridge.press.control.aiming import WET_SHEETS
@@ -180,7 +179,7 @@ def lock(state: State, ink: str, zones: tuple[int, ...] | None = None) -> Decisi
     chosen = sorted(set(zones or every))
     for zone in chosen:
         unit.locks.setdefault(zone, "operator")
-    what = unit.name_keys(chosen) if zones else f"All {unit.spec.ink} keys"
+    what = unit.name_keys(chosen) if zones else f"All {unit.spec.name} keys"
     return state.retarget(f"{what}: locked until released.")
 
 
@@ -203,7 +202,7 @@ def release(state: State, ink: str | None = None, zones: tuple[int, ...] | None 
 @COMMANDS.add(PressRules())
 def nudge(state: State, ink: str, density: float) -> Decision:
     spec = _unit(state, ink).spec
-    index, ink = spec.index, spec.ink
+    index, ink = spec.index, spec.name
     total = round(state.aiming.adjustments.nudges.get(index, 0.0) + density, 3)
     if abs(total) > _MOST_NUDGE_DENSITY:
         raise RefusedError(
@@ -255,10 +254,13 @@ def cancel_dry(state: State) -> Decision:
 
 
 def _unit(state: State, ink: str) -> Unit:
-    units = {unit.spec.ink: unit for unit in state.units.values()}
-    if not (found := find_ink(ink, units)):
-        raise RefusedError(f"This job has no ink {shown(ink)}. It has {', '.join(units)}.")
-    return units[found]
+    found = state.setup.units_called(ink)
+    names = ", ".join(unit.name for unit in found or state.setup.units)
+    if not found:
+        raise RefusedError(f"This job has no ink {shown(ink)}. It has {names}.")
+    if len(found) > 1:
+        raise RefusedError(f"{shown(ink)} is in more than one unit. Name one of: {names}.")
+    return state.units[found[0].index]
 
 
 def _check_zones(state: State, zones: tuple[int, ...] | None) -> None:

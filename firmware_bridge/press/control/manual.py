@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chromaloop.config.inks import find_ink
 from chromaloop.firmware_bridge.press.control.state import Proposal, State
 from chromaloop.firmware_bridge.press.control.unit import Unit
 from chromaloop.firmware_bridge.press.hand_move import HandMove
@@ -55,7 +54,7 @@ def allow_for_silence(state: State) -> None:
 
 def take_keys(state: State, unit: Unit, keys: Sequence[float], sweep: float | None) -> Decision:
     """Joins a unit's keys, in the console's numbers, to the colour that they are known to give."""
-    console, index, ink = state.setup.console, unit.spec.index, unit.spec.ink
+    console, index, ink = state.setup.console, unit.spec.index, unit.spec.name
     if len(keys) != state.setup.zones:
         raise RefusedError(f"That is {len(keys)} keys. Give all {state.setup.zones}, from zone 1.")
     if not all(0 <= key <= console.keys.full for key in keys) or not any(keys):
@@ -85,7 +84,7 @@ def take_keys(state: State, unit: Unit, keys: Sequence[float], sweep: float | No
 
 def _record(state: State, moves: Sequence[HandMove], share: float, sigma: float) -> None:
     for unit in state.units.values():
-        own = [move for move in moves if find_ink(move.ink, [unit.spec.ink])]
+        own = [move for move in moves if unit.spec in state.setup.units_called(move.ink)]
         if not (own and unit.estimator):
             continue
         runs = np.zeros((len(own), state.setup.zones))

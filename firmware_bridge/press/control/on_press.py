@@ -68,7 +68,7 @@ def _handle_status(state: State, seen: Seen) -> Decision | None:
         if index not in swept and sweep != unit.sweep_pct:
             news.append(_yield_sweep(state, unit, sweep))
         elif index in swept and abs((sweep or 0) - swept[index]) >= state.steps.sweep_pct / 2:
-            missed.append(f"the {unit.spec.ink} sweep, which is now locked")
+            missed.append(f"the {unit.spec.name} sweep, which is now locked")
             _lock_sweep(state, index)
         if changed[index] or sweep != unit.sweep_pct:
             unit.moved(now, keys, sweep)
@@ -119,7 +119,7 @@ def _is_advised(state: State, unit: Unit, zone: int | None, change_pct: float) -
     else:
         before, wanted = unit.keys_pct[zone], moves.keys_pct.get(index, {}).get(zone)
     ways = [
-        m.by_pct for m in proposal.advice if m.ink == unit.spec.ink and zone in (m.zones or [None])
+        m.by_pct for m in proposal.advice if m.ink == unit.spec.name and zone in (m.zones or [None])
     ]
     return any(way * change_pct > 0 for way in [*ways, 0 if wanted is None else wanted - before])
 
@@ -131,9 +131,9 @@ def _lock_sweep(state: State, unit: int) -> None:
 def _yield_sweep(state: State, unit: Unit, sweep_pct: float | None) -> str:
     index = unit.spec.index
     if _is_advised(state, unit, None, (sweep_pct or 0) - (unit.sweep_pct or 0)):
-        return f"The {unit.spec.ink} sweep moved as advised."
+        return f"The {unit.spec.name} sweep moved as advised."
     _lock_sweep(state, index)
-    return f"The {unit.spec.ink} sweep is not where the station left it, and is now locked."
+    return f"The {unit.spec.name} sweep is not where the station left it, and is now locked."
 
 
 def _yield_to_operator(state: State, unit: Unit, zones: list[int], keys_pct: Floats) -> str:

@@ -98,7 +98,7 @@ def _judge_as_read(
 def _report(spec: UnitSetup, target: Target, counted: Mask, **judged: Any) -> InkReport:
     return InkReport(
         unit=spec.index,
-        ink=spec.ink,
+        ink=spec.name,
         density=as_listed(target.measured),
         counted=counted.tolist(),
         tolerance=spec.tolerance_density,
