@@ -12,6 +12,7 @@ from chromaloop.colorimetry.difference import de76
 from chromaloop.colorimetry.readings import Floats, Readings
 from chromaloop.colorimetry.tristimulus import spectra_to_lab
 from chromaloop.config.inks import PAPER, normal_ink
+from chromaloop.drivers.files.cxf_spot_inks import SPOT_COLUMNS
 from chromaloop.drivers.files.scan_facts import facts_by_row, read_impression, read_purpose
 from chromaloop.drivers.files.table import Table
 from chromaloop.drivers.instruments.contract import Scan
@@ -27,7 +28,7 @@ def scan_from_table(table: Table) -> Scan:
     return Scan(
         source=table.source,
         readings=readings,
-        tints_pct=_tints_pct(table, readings),
+        tints_pct=_with_spot_tints(_tints_pct(table, readings), table),
         zones=table.numbers("ZONE") if "ZONE" in table else None,
         impression=read_impression(table.source, facts.get("IMPRESSION", ())),
         purpose=read_purpose(table.source, facts.get("SCAN_TYPE", [])),
@@ -54,6 +55,20 @@ def _tints_pct(table: Table, readings: Readings) -> dict[str, Floats]:
             names = labels
     inks = {row: _ink(name) for row, name in enumerate(names) if name and uninked[row]}
     return _with_solids(tints, inks, len(table)) if inks else tints
+
+
+def _with_spot_tints(tints: dict[str, Floats], table: Table) -> dict[str, Floats]:
+    """Adds the tints that CxF/X-4 states. One that is printed over black is no patch of a bar."""
+    if not all(name in table for name in SPOT_COLUMNS):
+        return tints
+    inks, _, backgrounds = map(table.texts, SPOT_COLUMNS)
+    on_paper = [row for row, text in enumerate(backgrounds) if text.casefold() == "substrate"]
+    spots = {row: normal_ink(inks[row]) for row in on_paper if inks[row]}
+    is_spot, stated = np.array(inks) != "", table.numbers("SPOT_TINT_PCT")
+    others = {ink: np.where(is_spot, np.nan, tint) for ink, tint in tints.items()}
+    scale = np.ones(len(table))
+    scale[list(spots)] = stated[list(spots)] / 100
+    return {ink: tint * scale for ink, tint in _with_solids(others, spots, len(table)).items()}
 
 
 def _ink(name: str) -> str:

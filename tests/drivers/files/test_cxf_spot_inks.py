@@ -5,6 +5,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.drivers.files.conversion import convert_samples, saver_for
 from chromaloop.drivers.files.cxf_spot_inks import SPOT_COLUMNS
 from chromaloop.drivers.files.read import read_table
+from chromaloop.drivers.files.scans import scan_from_table
 from tests.drivers.files.cxf_samples import PLAIN, document, lab, lamp_spec, patch, read, spectrum
 from tests.drivers.files.samples import CYAN, PAPER, RED
 
@@ -117,3 +118,11 @@ def test_the_example_has_three_tints_on_paper_and_on_black(reference_data):
         for background in ("Substrate", "Process_Black")
         for tint in ("0", "50", "100")
     ]
+
+
+def test_as_a_scan_it_has_the_tints_that_are_printed_on_paper():
+    patches = {"p": (0, "Substrate"), "h": (50, "Substrate"), "s": (100, "Substrate")}
+    patches["b"] = (100, "Process_Black")
+    tints = ink("Red", *((*each, name, "") for name, each in patches.items()))
+    scan = scan_from_table(read(spot_file([sample(n, spectrum(RED)) for n in patches], tints)))
+    assert_allclose(scan.tints_pct["Red"], [0, 50, 100, float("nan")])
