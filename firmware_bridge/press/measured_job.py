@@ -27,11 +27,23 @@ class MeasuredJob:
 
     setup: PressSetup
     sheets: list[CountedSheet]
-    ok_sheet: int | None = None  # this and the next are places in `sheets`
+    ok_sheet: int | None = None  # this and the next two are places in `sheets`
+    worst_sheet: int | None = None  # of several that are graded one by one
     production_from: int = 0  # the first after the OK sheet, else the first in colour, else 0
-    reference: BarColours  # of the OK sheet, else of the last
+    reference: BarColours  # of the OK sheet, else of the worst, else of the last
     reference_inks: list[InkReport]  # what the controller said of that sheet
     sample: list[BarColours]  # of production
+
+    @property
+    def reference_at(self) -> int:
+        """The place in `sheets` of the one that `reference` shows."""
+        return next(at for at in (self.ok_sheet, self.worst_sheet, -1) if at is not None)
+
+    @property
+    def reference_name(self) -> str:
+        if self.ok_sheet is not None:
+            return "OK sheet"
+        return "last sheet" if self.worst_sheet is None else "worst sheet"
 
 
 def mean_solids(inks: Sequence[InkReport]) -> list[Solid]:

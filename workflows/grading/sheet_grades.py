@@ -32,6 +32,11 @@ class GradedSheet(NamedTuple):
         return bool(self.outcome.passed)
 
     @property
+    def rank(self) -> tuple[bool, float]:
+        """Sorts the worst sheet first: those that fail, and then by score."""
+        return self.passed, self.outcome.score or 0
+
+    @property
     def fields(self) -> dict[str, object]:
         own = {
             "file": self.file,
@@ -57,7 +62,7 @@ class GradedSheet(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class SheetGrades:
     sheets: list[GradedSheet]
-    job: MeasuredJob  # its reference is the last sheet
+    job: MeasuredJob  # its reference is the worst sheet
 
     @property
     def passed(self) -> bool:
@@ -70,8 +75,7 @@ class SheetGrades:
 
     @property
     def worst(self) -> GradedSheet:
-        """The sheet with the lowest score, among those that fail if any does."""
-        return min(self._failed or self.sheets, key=lambda sheet: sheet.outcome.score or 0)
+        return self.sheets[self.job.reference_at]
 
     @property
     def reason(self) -> str:
@@ -127,10 +131,10 @@ class SheetGrades:
         from chromaloop.workflows.reports.press.report import press_report
 
         report = press_report(self.job)
-        page, last = report.page, self.sheets[-1]
+        page, worst = report.page, self.worst
         assert page.opening
-        facts = {"File" if len(self.sheets) == 1 else "Last sheet": Path(last.file).name}
-        facts |= {"Notes": " ".join(last.notes)} if last.notes else {}
+        facts = {"File" if len(self.sheets) == 1 else "Worst sheet": Path(worst.file).name}
+        facts |= {"Notes": " ".join(worst.notes)} if worst.notes else {}
         opening, sections = replace(page.opening, passed=self.passed), page.sections
         if len(self.sheets) > 1:
             rule = f"Every sheet must pass, and the lowest score counts. {opening.rule}"

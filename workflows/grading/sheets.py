@@ -57,7 +57,8 @@ def grade_sheets(
     law = InkLaw(optimise=len(scans) > _FEW_SHEETS)
     model = InkModel.load(job.model, conditions) if job.model else None
     sampled = set(np.linspace(0, len(scans) - 1, _SAMPLE_SHEETS).round().tolist())
-    graded, sheets, sample = [], [], []
+    graded: list[GradedSheet] = []
+    sheets, sample, worst_at = [], [], 0
     for at, scan in enumerate(scans):
         setup = setups[last_zone(scan)]
         placed = scan if station_file else in_zones(scan)
@@ -67,9 +68,14 @@ def grade_sheets(
         graded.append(
             GradedSheet(scan.source, outcome(deviation), deviation, figures.paper(), notes)
         )
+        if at == 0 or graded[at].rank < graded[worst_at].rank:
+            worst, worst_at = alone, at
         sheets += alone.sheets
         sample += [alone.reference] * (at in sampled)
-    return SheetGrades(graded, replace(alone, sheets=sheets, sample=sample))
+    worst_sheet = worst_at if len(scans) > 1 else None
+    return SheetGrades(
+        graded, replace(worst, sheets=sheets, sample=sample, worst_sheet=worst_sheet)
+    )
 
 
 def _job_of(aim: str) -> Job:

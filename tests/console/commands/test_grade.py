@@ -128,6 +128,14 @@ def test_a_profile_and_a_cxf_standard_are_aims(reference_data):
         assert run("grade", sheet, "--job", job)["pass"] is passes
 
 
+def test_a_cxf_x4_file_is_a_measured_sheet(reference_data):
+    sheet = reference_data / "exchange" / "examples" / "spot-x4-invented.cxf"
+    job = written("job.toml", f"name = 'Brand'\n[inks.'Warm Red']\nstandard = '{sheet}'")
+    fields = run("grade", sheet, "--job", job)
+    assert fields["pass"]
+    assert by_ink(fields)["Warm Red"]["de76"] < 0.01
+
+
 def test_one_failing_sheet_fails_a_folder_and_its_report():
     lab_sheet("run/9.csv", K=(24, 0, 0))
     lab_sheet("run/10.csv")
@@ -138,6 +146,8 @@ def test_one_failing_sheet_fails_a_folder_and_its_report():
     assert fields["deviation"] == fields["sheets"][0]["deviation"]
     page = Path("report/report.html").read_text()
     assert page.index("FAIL") < page.index("1 of 2 sheets fails.") < page.index("PASS")
+    assert "24.0 / 0.0 / 0.0" in page  # the tables are of the worst sheet, which is not the last
+    assert 'Failed="1"' in Path("report/report.xjdf").read_text()
     with Path("report/report-sheets.csv").open(encoding="utf-8-sig") as file:
         assert [Path(row["file"]).name for row in csv.DictReader(file)] == ["9.csv", "10.csv"]
     with pytest.raises(InputError, match="taken for measurements"):

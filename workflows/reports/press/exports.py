@@ -66,7 +66,7 @@ def reference_patches(history: MeasuredJob) -> Samples:
 
 def quality_xjdf(job: MeasuredJob, deviations: Sequence[Deviation], result: Outcome) -> bytes:
     """The reference sheet's patches, with the result of the whole report."""
-    setup, sheet = job.setup, job.sheets[-1 if job.ok_sheet is None else job.ok_sheet]
+    setup, sheet = job.setup, job.sheets[job.reference_at]
     inks = [
         QualityInk(
             each.ink,

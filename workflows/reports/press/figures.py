@@ -1,7 +1,4 @@
-"""The figures of a press job's solids and paper. NaN is one that was not measured, or no limit.
-
-The reference sheet is the OK sheet, or else the last.
-"""
+"""The figures of a press job's solids and paper. NaN is one that was not measured, or no limit."""
 
 from collections.abc import Iterator
 from math import isfinite, nan
@@ -95,7 +92,7 @@ class PressFigures:
         )
 
     def deviations(self) -> Iterator[Deviation]:
-        sheet = -1 if self._history.ok_sheet is None else self._history.ok_sheet
+        sheet = self._history.reference_at
         told = {ink.ink: ink for ink in self._history.reference_inks}
         for at, unit in enumerate(self._history.setup.units):
             tolerance, aim, ink = unit.deviation_tolerance, self.aim_lab[at], told.get(unit.ink)

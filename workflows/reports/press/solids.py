@@ -52,9 +52,8 @@ def solids_blocks(
     deviations: Sequence[Deviation],
     variations: Sequence[Variation],
 ) -> list[Block]:
-    sheet = "last sheet" if job.ok_sheet is None else "OK sheet"
     return [
-        _colour_grid(deviations, sheet),
+        _colour_grid(deviations, job.reference_name),
         *_findings_grid(deviations),
         *_paper_grid(figures.paper()),
         *_across(deviations),
