@@ -1,6 +1,6 @@
 // The moves to make by hand, and the operator's changes to them.
 
-import { button, el } from "./dom.js";
+import { button, el, stepper } from "./dom.js";
 import { amount, dialOf, place, stepPct, swatch } from "./press_console.js";
 
 /** One proposal's two lists. It outlives redraws, so that no change is lost before Done. */
@@ -34,12 +34,12 @@ export class Advice {
 function moveRow(advice, line, canEdit, redraw) {
   const { move, addedSteps, isSkipped } = line;
   const made = advice.changed(line);
-  const edit = (label, name, change, disabled) =>
-    button(label, () => (Object.assign(line, change), redraw()), { "aria-label": name, disabled });
+  const edit = (label, name, change, disabled, make = button) =>
+    make(label, () => (Object.assign(line, change), redraw()), { "aria-label": name, disabled });
   // Plus always enlarges the advised move, whether that opens or closes.
   const way = Math.sign(move.by_pct);
   const isAtEnd = (by) => Math.abs(advice.changed({ move, addedSteps: addedSteps + by }).by_pct) > 100;
-  const step = (label, name, by) => edit(label, name, { addedSteps: addedSteps + by }, isSkipped || isAtEnd(by));
+  const step = (label, name, by) => edit(label, name, { addedSteps: addedSteps + by }, isSkipped || isAtEnd(by), stepper);
   const skip = isSkipped ? "Undo" : "Skip";
   return el(
     "li",

@@ -1,6 +1,6 @@
 // What lies behind a tap: an ink, a zone, the job and its OK sheet.
 
-import { button, choice, closeDialog, confirmThen, el, openDialog, render } from "./dom.js";
+import { button, choice, closeDialog, confirmThen, el, openDialog, render, stepper } from "./dom.js";
 import { trend } from "./press_inks.js";
 import { finalKeys } from "./press_settings.js";
 import { figure, scanNoun, signed } from "./press_zones.js";
@@ -30,7 +30,7 @@ function liveDialog(title, current, draw, ...children) {
 export function inkDialog(current, send) {
   const { name } = current();
   const nudge = (label, density) =>
-    button(`${label} ${signed(density)}`, () => send({ action: "nudge", ink: name, density }));
+    stepper(`${label} ${signed(density)}`, () => send({ action: "nudge", ink: name, density }));
   const draw = (body, ink) =>
     render(body, [ink.report, ink.trend, ink.sweep], () => [
       figures([
@@ -55,7 +55,7 @@ export function zoneDialog(current, first, send) {
   const draw = (body, { name, zones, hasKeys }) => {
     const zone = zones[index];
     const step = (label, by) =>
-      button(label, () => ((index += by), draw(body, current())), { disabled: !zones[index + by] });
+      stepper(label, () => ((index += by), draw(body, current())), { disabled: !zones[index + by] });
     const action = zone.lock ? "release" : "lock";
     const label = `${zone.lock ? "Release" : "Lock"} zone ${index + 1}`;
     render(body, zone, () => [

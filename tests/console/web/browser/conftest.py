@@ -9,6 +9,15 @@ from chromaloop.config.station import load_station
 from chromaloop.console.web.server import serving
 
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+# A test taps faster than a person, so the page is told that a second has passed before each tap.
+_UNHURRIED = """{
+  let taps = 0;
+  addEventListener("pointerdown", () => taps++, true);
+  const { get } = Object.getOwnPropertyDescriptor(Event.prototype, "timeStamp");
+  Object.defineProperty(Event.prototype, "timeStamp", {
+    get() { return get.call(this) + 1000 * taps; },
+  });
+}"""
 
 
 # Playwright keeps an event loop running in this thread, so it must not outlive these tests.
@@ -31,8 +40,10 @@ def new_page(browser):
         if "Content Security Policy" in message.text or "TypeError: Cannot" in message.text:
             errors.append(message.text)
 
-    def open_page():
+    def open_page(*, double_taps=False):
         page = browser.new_page(viewport={"width": 1280, "height": 800}, has_touch=True)
+        if not double_taps:
+            page.add_init_script(_UNHURRIED)
         page.set_default_timeout(10_000)
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", note)
