@@ -1,10 +1,8 @@
-// The shell that both machines share: session, polling, header, alarms and the stale cover.
+// The shell that both machines share: polling, header, alarms and the stale cover.
 
 import { button, choice, closeDialog, confirmThen, el, openDialog, render, toast } from "./dom.js";
+import { openSession, pause, Refusal, request, STALE_S } from "./session.js";
 
-const STALE_S = 3;
-const RETRY_MS = 500;
-const COMMAND_TIMEOUT_MS = 60000;
 const MODES = {
   advise: ["Advise", "The station only advises. It moves nothing."],
   approve: ["Approve", "The station proposes each move, and waits for your approval."],
@@ -12,24 +10,7 @@ const MODES = {
 };
 
 const byId = (id) => document.getElementById(id);
-let csrf, machine, view, freshAt, screen;
-
-class Refusal extends Error {}
-
-async function request(path, body) {
-  const response = await fetch(path, {
-    cache: "no-store",
-    signal: AbortSignal.timeout(body ? COMMAND_TIMEOUT_MS : STALE_S * 1000),
-    ...(body && {
-      method: "POST",
-      headers: { "Content-Type": "application/json", "X-CSRF-Token": csrf },
-      body: JSON.stringify(body),
-    }),
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new Refusal(answer.error);
-  return answer;
-}
+let machine, view, freshAt, screen;
 
 /** Always resolves to a decision, and tells the operator of it. */
 async function send(command) {
@@ -83,8 +64,7 @@ function alarm(text) {
 }
 
 /** The station is up, but has no machine or no job yet. */
-function showWaiting({ station, waiting }) {
-  byId("station").textContent = station;
+function showWaiting(waiting) {
   cover(true, waiting, () => [
     el("h2", {}, "▲ The station is waiting"),
     el("p", {}, waiting.reason),
@@ -93,20 +73,23 @@ function showWaiting({ station, waiting }) {
       : el("p", { class: "quiet" }, "Tap Hold, above, if it must move nothing when it starts."),
     waiting.jobs.length > 0 && el("p", {}, "Choose a job to start:"),
     waiting.jobs.map((job) => button(job, () => send({ action: "job", job }), { class: "option" })),
+    waiting.job_places && el("p", { class: "quiet" }, waiting.job_places),
   ]);
 }
 
 async function show(state) {
-  if (state.waiting) return showWaiting(state);
+  // Another kind of station has taken this port, and needs its own scripts and styles.
+  if (screen && state.machine !== machine) return new Promise(() => location.reload());
+  document.title = `${state.station} · Chromaloop`;
+  byId("station").textContent = state.station;
+  byId("job").textContent = state.view?.job ?? "";
+  byId("simulation").hidden = !state.simulated;
+  if (state.waiting) return showWaiting(state.waiting);
   if (!screen) {
     const { mount } = await import(state.machine === "loom" ? "./loom.js" : "./press.js");
     screen = mount(document.querySelector("main"), send);
   }
   ({ machine, view } = state);
-  document.title = `${state.station} · Chromaloop`;
-  byId("station").textContent = state.station;
-  byId("job").textContent = view.job;
-  byId("simulation").hidden = !state.simulated;
   const mode = `Mode: ${MODES[view.mode][0]}${view.latched ? ", held" : ""}`;
   render(byId("mode"), mode, () => mode);
   render(byId("alarms"), [view.alarms, view.latched], () => [...new Set(view.alarms)].map(alarm));
@@ -133,22 +116,6 @@ function noLiveData() {
   ];
 }
 
-async function openSession() {
-  let session = await request("/api/session");
-  const form = byId("login").firstElementChild;
-  while (session.login_needed) {
-    csrf = session.csrf;
-    byId("login").hidden = false;
-    await new Promise((resolve) => form.addEventListener("submit", resolve, { once: true }));
-    const password = form.querySelector("input").value;
-    form.reset();
-    await request("/api/login", { password }).catch((error) => toast(error.message, true));
-    session = await request("/api/session");
-  }
-  csrf = session.csrf;
-  byId("login").hidden = true;
-}
-
 /** Until the station fails. One that restarts has a new session and counts versions afresh. */
 async function follow() {
   await openSession();
@@ -170,5 +137,5 @@ addEventListener("keydown", (event) => event.key === "Escape" && closeDialog());
 for (;;) {
   await follow().catch(console.warn);
   cover(true);
-  await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  await pause();
 }
