@@ -88,8 +88,12 @@ class SerialPort(Port):
 
     def fail_with(self, error: Exception, problem: str, remedy: str) -> LinkError:
         # pyserial pastes the system's error, number and all, into the text of its own.
-        if isinstance(error, serial.SerialException) and isinstance(error.__context__, OSError):
+        while isinstance(error, serial.SerialException) and (
+            isinstance(error.__context__, _LINE_ERRORS)
+        ):
             error = error.__context__
+        if isinstance(error, _LINE_ERRORS) and not isinstance(error, OSError):
+            error = OSError(*error.args)
         return super().fail_with(error, problem, remedy)
 
     def _refused(self, baud: int, error: ValueError) -> LinkError:

@@ -107,6 +107,14 @@ def test_a_missing_port_is_told_in_words_with_no_error_number(tmp_path):
         SerialPort("Meter", str(tmp_path / "ttyUSB0"), 9600).open()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs termios")
+def test_a_file_that_is_no_port_is_told_in_words_and_named_once(tmp_path):
+    (path := tmp_path / "ttyUSB0").touch()
+    with pytest.raises(LinkError, match=r"the port \([A-Za-z ]+\)\. Check") as raised:
+        SerialPort("Meter", str(path), 9600).open()
+    assert str(raised.value).count(str(path)) == 1
+
+
 @pytest.mark.parametrize("is_bridge", [True, False])
 def test_a_refused_connection_is_told_in_words_with_no_error_number(is_bridge):
     with socket.socket() as deaf:
