@@ -42,6 +42,10 @@ def check_station(station_file: Path, job: Path | None) -> list[Finding]:
     return machine.check(job)
 
 
+def _job_place(station: Station | LoomStation) -> str:
+    return f"To add a job, put its .toml file in {station.path.parent.absolute()}"
+
+
 @dataclass
 class PressMachine:
     station: Station
@@ -88,6 +92,11 @@ class PressMachine:
 
     def jobs(self) -> dict[str, Path]:
         return press_jobs(self.station, self.station.path.parent)
+
+    def job_places(self) -> str:
+        hot = self.station.hot_folder
+        prepress = f", or its prepress files in {hot.path.absolute()}" if hot else ""
+        return f"{_job_place(self.station)}{prepress}."
 
     def watching_jobs(
         self, say: Callable[[str], None]
@@ -140,6 +149,9 @@ class LoomMachine:
 
     def jobs(self) -> dict[str, Path]:
         return job_files([self.station.path.parent])
+
+    def job_places(self) -> str:
+        return f"{_job_place(self.station)}."
 
     def watching_jobs(
         self, say: Callable[[str], None]

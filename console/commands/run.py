@@ -24,7 +24,7 @@ _LOOM_HAS_NO_MODES = (
     "--mode changes nothing on a loom. It gets only what a weaver sends or approves, and a hold "
     "stays until `chromaloop loom resume`."
 )
-_UNATTENDED_HELP = "If no job can be started, say why and wait for one, rather than exit."
+_UNATTENDED_HELP = "If the job cannot be started, say why and keep trying, rather than exit."
 
 
 def run(
@@ -33,7 +33,7 @@ def run(
     mode: Annotated[Mode | None, typer.Option(case_sensitive=False, help=_MODE_HELP)] = None,
     unattended: Annotated[bool, typer.Option("--unattended", help=_UNATTENDED_HELP)] = False,
 ) -> None:
-    """Run the station. Without --job, it takes up the last job where that stood."""
+    """Run the station. Without --job, it takes up the last job, or waits for a first one."""
     from chromaloop.console.running import StopSignals, trigger_on_enter
 
     with StopSignals() as signals, ExitStack() as stack:
@@ -66,7 +66,7 @@ def run(
         if mode and not machine.has_modes:
             say(_LOOM_HAS_NO_MODES)
         standby.job_faults = stack.enter_context(machine.watching_jobs(say))
-        loop = standby.await_start(start, job) if unattended else start(job)
+        loop = standby.await_start(start, job, retries=unattended)
         trigger_on_enter(loop)
         standby.hand_over(loop)
         how = f" in {mode or 'advise'} mode" if machine.has_modes else ""

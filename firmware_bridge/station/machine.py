@@ -70,6 +70,9 @@ class Machine(Protocol):
     def jobs(self) -> dict[str, Path]:
         """Lists the job files that an operator can choose, by name."""
 
+    def job_places(self) -> str:
+        """Says where to put a job, so that `jobs` offers it."""
+
     def watching_jobs(
         self, say: Callable[[str], None]
     ) -> AbstractContextManager[Callable[[], list[str]]]:

@@ -86,15 +86,23 @@ class Standby(ExitStack):
                 self._announce(f"Waiting for the press. {error}")
             self._rest(_PRESS_RETRY_S)
 
-    def await_start(self, start: Callable[[Path | None], Loop], job: Path | None) -> Loop:
-        """Tries until this job or a chosen one starts: a share may be late, or files be gone."""
+    def await_start(
+        self, start: Callable[[Path | None], Loop], job: Path | None, *, retries: bool
+    ) -> Loop:
+        """Starts this job or the last one. If there is none, it waits for one to be chosen.
+
+        With `retries`, it also outwaits a failure: a share may be late, or files be gone.
+        """
         while True:
             self._chosen = None
             try:
                 return start(job)
             except NoJobError:
                 reason, wait_s = _NO_JOB, float("inf")
+                retries = True  # whoever chooses a job that fails can choose another
             except (InputError, DeviceError) as error:
+                if not retries:
+                    raise
                 reason, wait_s = f"The station cannot start. {error}", _START_RETRY_S
             self._offers_jobs = True
             self._announce(reason)
@@ -104,8 +112,9 @@ class Standby(ExitStack):
 
     def look(self) -> dict[str, Any]:
         reason = "\n".join([self._reason, *self.job_faults()])
-        is_held = self._held_by is not None
-        return {"waiting": {"reason": reason, "jobs": list(self._jobs()), "held": is_held}}
+        places = self._machine.job_places() if self._offers_jobs else None
+        jobs = {"jobs": list(self._jobs()), "job_places": places}
+        return {"waiting": {"reason": reason, "held": self._held_by is not None, **jobs}}
 
     def handle_command(self, fields: dict[str, Any]) -> Answer:
         """Takes a hold or the choice of a job, from another thread, and refuses all else."""
@@ -149,9 +158,9 @@ class Standby(ExitStack):
     def _advice(self) -> str:
         lines = [self._reason]
         if self._offers_jobs:
-            names = ", ".join(map(shown, self._jobs()))
-            names = names or "none yet; put one beside the station file"
+            names = ", ".join(map(shown, self._jobs())) or "none yet"
             lines.append(f"Choose a job with `chromaloop job STATION NAME`: {names}.")
+            lines.append(self._machine.job_places())
         return "\n".join(lines + [_HELD] * (self._held_by is not None))
 
     def _announce(self, reason: str) -> None:
