@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 
 from chromaloop.config.schema import Name
 
-MAX_UNITS = 10
+MAX_UNITS = 12
 PAPER = "paper"
 PROCESS_INKS = {"cyan": "C", "magenta": "M", "yellow": "Y", "black": "K"}
 INK_NAMES = {letter: name.capitalize() for name, letter in PROCESS_INKS.items()}

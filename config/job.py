@@ -86,6 +86,7 @@ class InkSettings(Table):
     tolerance_de00: _De00 | None = None
     dry_back_density: float | None = Field(None, ge=0, le=MOST_DRY_BACK_DENSITY)
     coverage_pct: Annotated[tuple[Percent, ...], Field(max_length=MAX_ZONES)] | None = None
+    double_hit: bool = False
 
 
 class JobInk(InkSettings):

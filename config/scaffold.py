@@ -115,7 +115,7 @@ def _press(answers: Answers) -> Table:
     ]
     return _table(
         *_link(answers),
-        _line("inks", answers.inks, "in unit order, up to 10; any other name is a spot ink"),
+        _line("inks", answers.inks, "in unit order, up to 12; any other name is a spot ink"),
         _line("zones", answers.zones, "ink keys in each unit, up to 64"),
         _line("zone_width_mm", answers.zone_width_mm),
         _line("zone_1_side", "operator", 'or "drive"', is_on=False),

@@ -27,7 +27,7 @@ from chromaloop.config.job_aims import AimPatches, JobAims, tint_between, tones_
 from chromaloop.config.mistakes import did_you_mean, input_error, shown, spell_key
 from chromaloop.config.schema import Mistake
 from chromaloop.config.station import Ductor, Limits, PressSide, Station
-from chromaloop.config.windows import Window, default_window
+from chromaloop.config.windows import Window, default_window, for_two_films
 
 LEAST_COVERAGE_PCT = 0.5  # for a zone's colour to matter
 # Newsprint, the darkest stock, reads about this.
@@ -45,6 +45,8 @@ class UnitSetup(BaseModel):
     name: str = Field(default_factory=lambda unit: unit["ink"])
     """What people and commands call the unit. No other unit of the job has it."""
     side: SheetSide = "front"
+    partner: int | None = None
+    """In a double hit, the index of the other unit that prints this ink on this side."""
     aim_lab: Lab | None = None
     is_signed: bool = False
     """The aim is this ink's colour on an earlier job's OK sheet, as scanned wet."""
@@ -84,7 +86,7 @@ def _named(units: tuple[UnitSetup, ...]) -> tuple[UnitSetup, ...]:
 
     def named(unit: UnitSetup) -> UnitSetup:
         sides = [other.side for other in units if other.ink == unit.ink]
-        if len(sides) == 1 or unit.name != unit.ink:
+        if len(sides) == 1:
             return unit
         side = f" {unit.side}" if len(set(sides)) > 1 else ""
         number = f" unit {unit.index + 1}" if sides.count(unit.side) > 1 else ""
@@ -96,7 +98,7 @@ def _named(units: tuple[UnitSetup, ...]) -> tuple[UnitSetup, ...]:
 def _default_bar(setup: dict[str, Any]) -> Bar:
     zone_width_mm = setup["zone_width_mm"]
     sheet = SheetLayout(setup["zones"], zone_width_mm, setup["zones"] * zone_width_mm)
-    bar = BarSection().lay_out([unit.ink for unit in setup["units"]], sheet)
+    bar = BarSection().lay_out([*dict.fromkeys(unit.ink for unit in setup["units"])], sheet)
     on_sheet = tuple(patch for patch in bar.strips[0] if patch.zone in setup["sheet_zones"])
     return Bar((on_sheet,), bar.patch_mm, bar.gap_mm)
 
@@ -170,7 +172,7 @@ class PressSetup(BaseModel):
         """The setup of both sides, from this one of the front and that of the back."""
         units = tuple(sorted((*self.units, *back.units), key=lambda unit: unit.index))
         own = BackSetup(bar=back.bar, paper_lab=back.paper_lab, aim_patches=back.aim_patches)
-        return self.model_copy(update={"units": units, "back": own})
+        return self.model_copy(update={"units": _named(units), "back": own})
 
     def units_called(self, name: str) -> tuple[UnitSetup, ...]:
         """The unit with this name, or else all that answer to it."""
@@ -273,7 +275,7 @@ class _Pairing:
 
     def bar(self) -> Bar:
         section = self.job.bar or self.station.bar
-        return section.lay_out([unit.ink for unit in self.units], self.sheet)
+        return section.lay_out([*dict.fromkeys(unit.ink for unit in self.units)], self.sheet)
 
     def _prints(self, unit: UnitSetup) -> bool:
         """Whether the plate has enough on it for its colour to be controlled."""
@@ -287,8 +289,14 @@ class _Pairing:
         own = {unit.ink: self.settings(unit.ink) for unit in self.units}
         return [ink for ink, table in own.items() if not (table.lab or table.standard)]
 
-    def settings(self, ink: str) -> InkSettings:
-        return self.job.inks.get(find_ink(ink, self.job.inks) or ink, JobInk()).on(self.side)
+    def settings(self, ink: str, side: SheetSide | None = None) -> InkSettings:
+        tables = self.job.inks.get(find_ink(ink, self.job.inks) or ink, JobInk())
+        return tables.on(side or self.side)
+
+    def _hits(self, index: int) -> list[int]:
+        """The units that print this one's ink on its side, itself among them."""
+        own = self.inks[index], self.sides[index]
+        return [other for other, side in self.sides.items() if (self.inks[other], side) == own]
 
     def _unit(self, index: int) -> UnitSetup:
         ink = self.inks[index]
@@ -296,14 +304,17 @@ class _Pairing:
         solids = self.aim.solids if self.aim else {}
         own_lab = own.lab or self.aims.solid(ink)
         lab = own_lab or solids.get(ink)
+        window = default_window(ink, self.conditions, self.aim, own_lab if ink in FILTERS else lab)
+        partner = next((other for other in self._hits(index) if other != index), None)
         return UnitSetup(
             index=index,
             ink=ink,
             side=self.side,
+            partner=partner,
             aim_lab=lab,
             density=own.density,
             density_window=own.density_window
-            or default_window(ink, self.conditions, self.aim, own_lab if ink in FILTERS else lab),
+            or (window if partner is None else for_two_films(window)),
             tolerance_density=own.tolerance_density,
             tolerance_de00=own.tolerance_de00 or self.job.tolerance_de00,
             dry_back_density=own.dry_back_density,
@@ -352,16 +363,29 @@ class _Pairing:
                 "the job prints both sides. Say which are scanned and controlled: "
                 'side = "both", side = "front" or side = "back".',
             )
-        first_unit: dict[tuple[str, SheetSide], int] = {}
-        for index, side in self.sides.items():
-            first = first_unit.setdefault((self.inks[index], side), index)
-            if first != index:
-                yield Mistake(
-                    ("units",),
-                    f"units {first + 1} and {index + 1} both print {shown(self.inks[index])} on "
-                    f"the {side}, so their patches cannot be told apart. List one in back_units "
-                    "or unused_units, or give it another name in units.",
-                )
+        for index in self.sides:
+            yield from self._hit_mistakes(index)
+
+    def _hit_mistakes(self, index: int) -> Iterator[Mistake]:
+        """A double hit must be asked for, since a forgotten back_units would look the same."""
+        ink, side, hits = self.inks[index], self.sides[index], self._hits(index)
+        is_double = self.settings(ink, side).double_hit
+        if hits.index(index) > is_double:
+            table = f"[inks.{spell_key(ink)}]"
+            double = f"If both print the same patches, write double_hit = true under {table}."
+            yield Mistake(
+                ("units",),
+                f"units {hits[0] + 1} and {index + 1} both print {shown(ink)} on the {side}, so "
+                "their patches cannot be told apart. List one in back_units or unused_units, or "
+                "give it another name in units. "
+                + ("A double hit has only two units." if is_double else double),
+            )
+        elif is_double and len(hits) == 1:
+            yield Mistake(
+                ("inks", ink, "double_hit"),
+                f"only unit {index + 1} prints this ink on the {side}. Name it for two units in "
+                "units, or remove this line.",
+            )
 
     def _sheet_mistakes(self) -> Iterator[Mistake]:
         width_mm, full_mm = self.sheet.width_mm, self.full_width_mm

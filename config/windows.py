@@ -15,6 +15,7 @@ _COATED_BLACK_BELOW_L = 26
 # Status E's narrow blue filter, and a polariser, each read the same film as denser.
 _STATUS_E_YELLOW_GAIN = 0.4
 _POLARISER_GAIN = 0.3
+_SECOND_FILM_GAIN, _DENSEST_DOUBLE_HIT = 1.4, 3.2
 
 
 def default_window(
@@ -35,6 +36,12 @@ def default_window(
     if conditions.condition == "M3":
         high += _POLARISER_GAIN
     return round(low, 2), round(high, 2)
+
+
+def for_two_films(window: Window) -> Window:
+    """A second film adds less density than the first: it traps badly, and gloss sets a limit."""
+    low, high = window
+    return low, round(min(_SECOND_FILM_GAIN * high, _DENSEST_DOUBLE_HIT), 2)
 
 
 def _around_colour(lab: Lab) -> Window:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from chromaloop.config.errors import InputError
-from chromaloop.config.inks import find_ink
+from chromaloop.config.job import SheetSide
 from chromaloop.config.setup import PressSetup
 from chromaloop.config.station import Station
 from chromaloop.console.output import tell
@@ -18,6 +18,7 @@ from chromaloop.firmware_bridge.press.records import Command, Decision, Scanned,
 from chromaloop.firmware_bridge.press.view import PressReply, UnitPreset, View
 from chromaloop.firmware_bridge.station.recorder import Record
 from chromaloop.simulators.press.forms import mount_job
+from chromaloop.simulators.press.halftone import double_hit_density
 from chromaloop.simulators.press.inks import Ink
 from chromaloop.simulators.press.machine import Sheet, SimulatedPress
 from chromaloop.simulators.press.scan_desk import ScanDesk
@@ -44,6 +45,7 @@ class PressCrew:
         self._setup: PressSetup | None = None
         self._desk: ScanDesk | None = None
         self._jobs, self._is_dry_owed = 0, True
+        self._dry_side: SheetSide | None = None
 
     def follow(self) -> View | None:
         """Acts on what the station has done since the last call. None if it does not answer."""
@@ -52,11 +54,11 @@ class PressCrew:
         view = PressReply.model_validate_json(news[0]).view
         self._take(view, news[1])
         if self._desk:
-            self._desk.ok_sheet = view.ok_sheet
+            self._desk.ok_sheets = [view.ok_sheet]
             if view.awaited_dry is not None and self._is_dry_owed:
                 self._is_dry_owed = False
                 with saving_in(self._folder):
-                    is_kept = self._desk.scan_dry(view.awaited_dry, self._prefix)
+                    is_kept = self._desk.scan_dry(view.awaited_dry, self._prefix, self._dry_side)
                 done = "scanned again, dry." if is_kept else "was not kept. Name a later one."
                 tell(f"Sheet {view.awaited_dry} {done}")
         return view
@@ -66,7 +68,7 @@ class PressCrew:
         if self._desk:
             with saving_in(self._folder):
                 self._desk.scan(sheet, self._prefix)
-            tell_scanned(self._press)
+            tell_scanned(self._press, self._setup)
 
     @property
     def _prefix(self) -> str:
@@ -78,7 +80,7 @@ class PressCrew:
             if isinstance(record, Started):
                 self._start(record.setup)
             elif isinstance(record, Command) and record.action == "dry":
-                self._is_dry_owed = True
+                self._is_dry_owed, self._dry_side = True, record.side
 
     def _start(self, setup: PressSetup) -> None:
         old, press = self._setup, self._press
@@ -97,7 +99,7 @@ class PressCrew:
             self._desk = ScanDesk(setup, inks, self._folder, self._seed + 2 * self._jobs)
         tell(f"The plates of {setup.job_name} are on the press.")
         for unit in setup.units:
-            tell(f"{unit.ink}: coverage_pct = {press.coverage_pct[unit.index].tolist()}")
+            tell(f"{unit.name}: coverage_pct = {press.coverage_pct[unit.index].tolist()}")
         self._mounted(is_first=old is None, is_new_job=is_new_job)
 
     def _mounted(self, *, is_first: bool, is_new_job: bool) -> None:
@@ -165,7 +167,7 @@ class ManualCrew(PressCrew):
     def _move(self, move: HandMove) -> None:
         assert self._setup
         ducts = self._press.ducts
-        unit = next(each.index for each in self._setup.units if find_ink(move.ink, [each.ink]))
+        unit = self._setup.units_called(move.ink)[0].index
         if move.zones:
             setpoints, places = ducts.setpoints_pct[unit], list(move.zones)
         else:
@@ -174,9 +176,15 @@ class ManualCrew(PressCrew):
         tell(move.words(self._setup.console))
 
 
-def tell_scanned(press: SimulatedPress) -> None:
-    spans = zip(press.inks, press.density(), strict=True)
-    text = ", ".join(f"{ink.name} {row.min():.2f}-{row.max():.2f}" for ink, row in spans)
+def tell_scanned(press: SimulatedPress, setup: PressSetup | None = None) -> None:
+    names, density = [ink.name for ink in press.inks], press.density()
+    for unit in setup.units if setup else ():
+        names[unit.index] = unit.name
+        if unit.partner is not None:
+            first, second = press.film_um[sorted((unit.index, unit.partner))]
+            density[unit.index] = double_hit_density(press.inks[unit.index], first, second)
+    spans = zip(names, density, strict=True)
+    text = ", ".join(f"{name} {row.min():.2f}-{row.max():.2f}" for name, row in spans)
     tell(f"Sheet {press.impression} scanned. True density: {text}")
 
 
@@ -191,5 +199,5 @@ def saving_in(folder: Path | None) -> Iterator[None]:
 
 
 def _plates(setup: PressSetup) -> object:
-    units = [(unit.index, unit.ink, unit.coverage_pct) for unit in setup.units]
-    return setup.job_name, units, setup.sheet_zones, setup.bar
+    units = [(unit.index, unit.name, unit.coverage_pct) for unit in setup.units]
+    return setup.job_name, units, setup.sheet_zones, setup.bar, setup.back

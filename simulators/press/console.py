@@ -13,7 +13,7 @@ from chromaloop.colorimetry.readings import Floats
 from chromaloop.simulators.press.ductor_plc import REPORT, REQUEST, DuctorPlc, Task
 from chromaloop.simulators.press.machine import Pile, Sheet, SimulatedPress
 
-MAX_UNITS, MAX_ZONES = 10, 64
+MAX_UNITS, MAX_ZONES = 12, 64
 
 _HEARTBEAT, _FINISHED_SCAN = 20, 21
 _STATUS_SIZE = 23

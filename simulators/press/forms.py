@@ -67,6 +67,8 @@ def mount_job(press: SimulatedPress, setup: PressSetup, seed: int | None) -> Non
     for unit in setup.units:
         if unit.coverage_pct:
             coverage[unit.index] = unit.coverage_pct
+        elif unit.partner is not None:
+            coverage[unit.index] = coverage[min(unit.index, unit.partner)]
     press.mount_plates(coverage * np.isin(range(press.zones), setup.sheet_zones))
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chromaloop.colorimetry.readings import Floats
+from chromaloop.colorimetry.density import spectra_to_density
+from chromaloop.colorimetry.readings import Floats, Spectra
 from chromaloop.simulators.press.inks import Ink
 
 # Chosen so that a film of 1 µm prints much like FOGRA51.
@@ -31,3 +32,10 @@ def halftones(inks: Sequence[Ink], tone_pct: Floats, film_um: Floats) -> Floats:
         shares = np.concatenate([shares * (1 - dots), shares * dots])
     mixed: Floats = (shares * colours ** (1 / _YULE_NIELSEN_N)).sum(axis=0) ** _YULE_NIELSEN_N
     return mixed
+
+
+def double_hit_density(ink: Ink, first_um: Floats, second_um: Floats) -> Floats:
+    """The absolute Status T density of solids that have one film of an ink on top of another."""
+    films = np.column_stack([first_um, second_um])
+    solids = Spectra(ink.wavelengths_nm, halftones([ink, ink], np.full_like(films, 100), films))
+    return spectra_to_density(solids, "T")[:, ink.filter]

@@ -29,6 +29,7 @@ _BAND_SIGMA = 0.0005
 
 def colour_bar(inks: Sequence[str], zones: int, *, full: bool = False) -> list[Patch]:
     """Lists a bar: every ink and paper in each zone; if `full`, tints, overprints and greys too."""
+    inks = list(dict.fromkeys(inks))
     kinds: list[str | Tints] = [*inks, PAPER]
     if full:
         mixes: list[Tints] = [((ink, tone),) for ink in inks for tone in _TONES_PCT]
@@ -50,16 +51,22 @@ def _tones_pct(kind: str | Tints) -> dict[str, float]:
 
 
 class Scanner:
-    """Reads sheets printed with `inks`, in unit order. `noise` scales every error; 0 is none."""
+    """Reads sheets printed with `inks`, in unit order. `noise` scales every error; 0 is none.
 
-    def __init__(self, inks: Sequence[Ink], *, seed: int = 0, noise: float = 1.0) -> None:
-        self._inks = tuple(inks)
+    An ink that is in two units prints each of its patches twice. `side` is written in each file.
+    """
+
+    def __init__(
+        self, inks: Sequence[Ink], *, seed: int = 0, noise: float = 1.0, side: str | None = None
+    ) -> None:
+        self._inks, self._side = tuple(inks), side
+        self._names = [ink.name for ink in inks]
         self._units = {PAPER: -1} | {ink.name: unit for unit, ink in enumerate(inks)}
         self._rng = np.random.default_rng([seed, 4])
         self._noise = noise
 
     def read(self, sheet: Sheet, patches: Sequence[Patch]) -> Spectra:
-        mixed = [row for row, (kind, _) in enumerate(patches) if not isinstance(kind, str)]
+        mixed = [row for row, (kind, _) in enumerate(patches) if self._is_layered(kind)]
         units = np.array([self._units[k if isinstance(k, str) else PAPER] for k, _ in patches])
         films = sheet.film_um[units, [zone for _, zone in patches]]
         rows = np.tile(self._inks[0].paper, (len(patches), 1))
@@ -98,6 +105,7 @@ class Scanner:
             'ORIGINATOR\t"Chromaloop simulated scanner"',
             'KEYWORD\t"IMPRESSION"',
             f'IMPRESSION\t"{sheet.impression}"',
+            *(('KEYWORD\t"SIDE"', f'SIDE\t"{self._side}"') if self._side else ()),
             f"NUMBER_OF_FIELDS\t{len(fields)}",
             *("BEGIN_DATA_FORMAT", "\t".join(fields), "END_DATA_FORMAT"),
             f"NUMBER_OF_SETS\t{len(rows)}",
@@ -112,14 +120,15 @@ class Scanner:
         partial.write_text(self.cgats(sheet, patches), encoding="ascii")
         return partial.replace(path)
 
+    def _is_layered(self, kind: str | Tints) -> bool:
+        return not isinstance(kind, str) or self._names.count(kind) > 1
+
     def _printed(self, ink: Ink, film_um: Floats) -> Floats:
         return ink.spectra(film_um * (1 + self._error(_PATCH_FILM_SIGMA, len(film_um)))).reflectance
 
     def _screened(self, sheet: Sheet, patches: Sequence[Patch]) -> Floats:
-        tones_pct = np.zeros((len(patches), len(self._inks)))
-        for row, (kind, _) in enumerate(patches):
-            for ink, tone in _tones_pct(kind).items():
-                tones_pct[row, self._units[ink]] = tone
+        tones = (_tones_pct(kind) for kind, _ in patches)
+        tones_pct = np.array([[each.get(name, 0) for name in self._names] for each in tones], float)
         films = sheet.film_um[:, [zone for _, zone in patches]].T
         uneven = 1 + self._error(_PATCH_FILM_SIGMA, *films.shape)
         return halftones(self._inks, tones_pct, films * uneven)
