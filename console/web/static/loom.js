@@ -101,14 +101,15 @@ export function mount(root, send) {
     "div",
     { class: "loom" },
     live("swatches", swatches, (all) => all.map(swatch)),
+    el("nav", { "aria-label": "Steps" }, tabs),
+    panels,
+    // These come and go, so they stand last, where they move nothing else.
     live("proposal", pending, (waiting) => waiting && proposalBar(waiting, act)),
     live(
       "proposal",
       ({ instrument }) => instrument.calibration,
       (waiting) => waiting && calibrationBar(waiting, act),
     ),
-    el("nav", { "aria-label": "Steps" }, tabs),
-    panels,
   );
 
   function open(step) {
