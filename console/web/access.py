@@ -92,7 +92,7 @@ class Access:
             return 400, "The station is not known by this name. See [web] allowed_hosts."
         # A script sends no Origin; a browser cannot leave it out of a POST.
         if headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
-            return 403, "Requests from other sites are refused."
+            return 403, "Requests from other sites are refused. A proxy must pass Host unchanged."
         if request.method not in ("GET", "HEAD"):
             if not _same(headers.get("x-csrf-token", ""), self.csrf):
                 return 403, "The CSRF token is missing or out of date. Reload the page."

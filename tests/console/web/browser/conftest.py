@@ -9,6 +9,8 @@ from chromaloop.config.station import load_station
 from chromaloop.console.web.server import serving
 
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+# The manual's name for a station is this computer.
+_LOCAL = ["--no-proxy-server", "--host-resolver-rules=MAP press1.example 127.0.0.1"]
 # A test taps faster than a person, so the page is told that a second has passed before each tap.
 _UNHURRIED = """{
   let taps = 0;
@@ -28,7 +30,7 @@ def browser():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("no browser: put chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=_QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=_QUIET + _LOCAL)
 
 
 @pytest.fixture
@@ -40,8 +42,8 @@ def new_page(browser):
         if "Content Security Policy" in message.text or "TypeError: Cannot" in message.text:
             errors.append(message.text)
 
-    def open_page(*, double_taps=False):
-        page = browser.new_page(viewport={"width": 1280, "height": 800}, has_touch=True)
+    def open_page(*, double_taps=False, **options):
+        page = browser.new_page(viewport={"width": 1280, "height": 800}, has_touch=True, **options)
         if not double_taps:
             page.add_init_script(_UNHURRIED)
         page.set_default_timeout(10_000)
