@@ -41,7 +41,8 @@ class ScanFeed(threading.Thread):
         super().__init__(name="instrument", daemon=True)
         self.ready = threading.Event()
         self.fault: str | None = None
-        self.prompt: str | None = None
+        self._asked: str | None = None
+        self._notice: str | None = None  # stands before the prompt until the next reading
         self._instrument, self._repeats = instrument, repeats
         self._deliver, self._look, self._ask_needs = deliver, look, ask_needs
         self.wants_whole_bar = threading.Event()
@@ -50,6 +51,10 @@ class ScanFeed(threading.Thread):
         self._name: str | None = None
         self._setup = self._wanted_setup = setup
         self._bar = self._bar_reader()
+
+    @property
+    def prompt(self) -> str | None:
+        return " ".join(filter(None, (self._notice, self._asked))) or None
 
     @property
     def needs_trigger(self) -> bool:
@@ -123,7 +128,7 @@ class ScanFeed(threading.Thread):
 
     def _read(self) -> None:
         if self.is_on_old_job:
-            self._setup, self.prompt = self._wanted_setup, None
+            self._setup, self._asked = self._wanted_setup, None
             self._bar = self._bar_reader()
             if not self._bar:  # opened again, a scanner marks what it holds as backlog
                 self._instrument.close()
@@ -136,12 +141,12 @@ class ScanFeed(threading.Thread):
         if self._calibrating:
             self._calibrate()
         if self._bar:
-            if (prompt := self._bar.prompt) and prompt != self.prompt:
-                self.prompt = prompt
+            if (prompt := self._bar.prompt) and prompt != self._asked:
+                self._asked = prompt
                 self._deliver(prompt)
             scan = self._bar.next_scan(self._name, _WAIT_S)
-            if self.prompt != self._bar.prompt:
-                self.fault = None
+            if self._asked != self._bar.prompt:
+                self.fault = self._notice = None
         else:
             assert isinstance(self._instrument, Scanner)
             scan = self._instrument.next_scan(_WAIT_S)
@@ -151,6 +156,7 @@ class ScanFeed(threading.Thread):
 
     def _calibrate(self) -> None:
         self._bar = self._bar_reader()  # patches read so far would not match the rest
+        self._notice = None
         try:
             cast(SpotReader, self._instrument).calibrate(self._await_operator)
         except LinkError:
@@ -158,14 +164,14 @@ class ScanFeed(threading.Thread):
         except DeviceError as error:
             raise CalibrationError(f"Calibration failed. {error}") from error
         finally:
-            self._calibrating, self.prompt = False, None
-        self.fault = None
-        self._deliver("Calibration is finished.")
+            self._calibrating, self._asked = False, None
+        self.fault, self._notice = None, "Calibration is finished."
+        self._deliver(self._notice)
 
     def _await_operator(self, instruction: str) -> None:
         self._confirmed.clear()
-        self.prompt = f"{instruction} Then press {'Enter or ' * self.needs_trigger}Scan."
-        self._deliver(self.prompt)
+        self._asked = f"{instruction} Then press {'Enter or ' * self.needs_trigger}Scan."
+        self._deliver(self._asked)
         deadline_s = time.monotonic() + _OPERATOR_PATIENCE_S
         while not self._confirmed.wait(_WAIT_S):
             if self._stopping.is_set() or time.monotonic() > deadline_s:
@@ -182,4 +188,4 @@ class ScanFeed(threading.Thread):
         if not lost or str(error) != self.fault:
             self.fault = str(error)
             self._deliver(error)
-        self.prompt = None  # so that it is said again
+        self._asked = None  # so that it is said again

@@ -74,8 +74,10 @@ class Spots:
         if reader.has_button and (reading := reader.next_spot(wait_s)):
             self._taken.append(reading)
         elif reader.has_trigger and self.trigger.wait(0 if reader.has_button else wait_s):
-            self.trigger.clear()
-            self._taken = [reader.measure() for _ in range(self._repeats)]
+            try:
+                self._taken = [reader.measure() for _ in range(self._repeats)]
+            finally:  # a trigger meanwhile would take this patch for the next one
+                self.trigger.clear()
         if is_whole := self._is_whole:  # the patch that is asked for keeps its place
             self._patches = list(dict.fromkeys(self._patches[: index + 1] + self._whole_bar))
         if len(self._taken) < self._repeats:
