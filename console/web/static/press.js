@@ -2,8 +2,10 @@
 
 import { button, el, render } from "./dom.js";
 import { Advice } from "./press_advice.js";
-import { inkDialog, jobTools, zoneDialog } from "./press_dialogs.js";
-import { inkRow, legend, ruler } from "./press_inks.js";
+import { inkDialog } from "./press_detail.js";
+import { jobTools, zoneDialog } from "./press_dialogs.js";
+import { inkGroups, legend } from "./press_inks.js";
+import { messageLine } from "./press_messages.js";
 import { actionTile, colourTile, controlTile } from "./press_overview.js";
 import { taskPanel } from "./press_task.js";
 import { hasPreset, inksOf } from "./press_zones.js";
@@ -12,22 +14,21 @@ document.head.append(el("link", { rel: "stylesheet", href: "/static/press.css" }
 
 export function mount(root, send) {
   const [colour, control, action] = ["colour", "control", "action"].map((id) => el("div", { id }));
-  const [top, rows, tools, signs] = ["ruler", "inks", "tools", "legend"].map((id) => el("div", { id }));
+  const [messages, rows, tools, signs] = ["messages", "inks", "tools", "legend"].map((id) => el("div", { id }));
   const overview = el("div", { id: "overview" }, colour, control, action);
-  const prompt = el("p", { id: "prompt", class: "panel", role: "status" });
   const task = el("aside", { id: "task", class: "panel" });
-  const back = button("To do ▸", () => work.classList.remove("on-bars"), { class: "swap primary" });
-  const bars = el("div", { id: "bars" }, top, rows, el("footer", { class: "row" }, tools, signs, back));
+  const back = button("To do ▸", () => work.classList.add("on-task"), { class: "swap primary" });
+  const bars = el("div", { id: "bars" }, rows, el("footer", { class: "row" }, tools, signs, back));
   const work = el("div", { id: "work" }, bars, task);
   root.classList.add("press");
-  root.append(overview, prompt, work);
+  root.append(overview, messages, work);
 
   let view, inks, advice, offered;
   // Dialogs stay open while scans arrive, so they redraw with the screen.
   let refreshDialog = () => {};
   const inkOn = (unit) => inks.find((ink) => ink.unit === unit);
   const open = {
-    ink: (unit) => (refreshDialog = inkDialog(() => inkOn(unit), send)),
+    ink: (unit) => (refreshDialog = inkDialog(() => inkOn(unit), open.zone, send)),
     zone: (unit, zone) => (refreshDialog = zoneDialog(() => inkOn(unit), zone, send)),
   };
 
@@ -36,12 +37,10 @@ export function mount(root, send) {
     colourTile(colour, view, inks);
     controlTile(control, view);
     actionTile(action, view, inks, advice, send);
-    const news = [view.ignored && `The last scan did not count. ${view.ignored}`, view.prompt];
-    render(prompt, news, () => news.filter(Boolean).join(" ") || null);
-    render(top, [view.zones, view.zone_1_side], () => ruler(view.zones, view.zone_1_side));
-    render(rows, inks, () => inks.map((ink) => inkRow(ink, open)));
+    messageLine(messages, view, inks);
+    render(rows, [inks, view.zone_1_side, view.by_side], () => inkGroups(view, inks, open));
     render(signs, [view.is_manual, view.mode], () => legend(view));
-    taskPanel(task, view, advice, { redraw, showBars: () => work.classList.add("on-bars") });
+    taskPanel(task, view, advice, { redraw, showBars: () => work.classList.remove("on-task") });
     jobTools(tools, () => view, () => inks, send);
     refreshDialog();
   }
@@ -51,9 +50,14 @@ export function mount(root, send) {
     const offer = JSON.stringify([view.job, view.scan_number, view.advice, view.preset]);
     if (offer !== offered) {
       [offered, advice] = [offer, new Advice(view)];
-      work.className = hasPreset(view) ? "preset" : view.advice.length ? "advice" : "";
+      // A preset comes to the front, and leaves with its list. Advice waits to be asked for.
+      if (hasPreset(view) || work.classList.contains("preset")) work.classList.toggle("on-task", hasPreset(view));
+      work.classList.toggle("preset", hasPreset(view));
       task.replaceChildren();
     }
+    // Its place is kept for as long as the mode lasts, so that no row changes when advice comes.
+    work.classList.toggle("advice", view.mode === "advise" && !hasPreset(view));
+    back.disabled = !hasPreset(view) && !view.advice.length;
     redraw();
   };
 }

@@ -1,7 +1,7 @@
 // The moves to make by hand, and the operator's changes to them.
 
 import { button, el, stepper } from "./dom.js";
-import { amount, dialOf, place, stepPct, swatch } from "./press_console.js";
+import { amount, dialOf, inkColour, place, stepPct, swatch } from "./press_console.js";
 
 /** One proposal's two lists. It outlives redraws, so that no change is lost before Done. */
 export class Advice {
@@ -10,6 +10,7 @@ export class Advice {
   constructor(view) {
     const editable = (move) => ({ move, addedSteps: 0, isSkipped: false });
     this.scale = view.console;
+    this.colourOf = (name) => inkColour(view, name);
     this.short = view.advice.map(editable);
     this.full = view.full_advice.map(editable);
   }
@@ -44,7 +45,7 @@ function moveRow(advice, line, canEdit, redraw) {
   return el(
     "li",
     { class: `move row ${isSkipped ? "skipped" : ""}` },
-    swatch(move.ink),
+    swatch(advice.colourOf(move.ink)),
     el(
       "span",
       { class: "grow" },

@@ -14,7 +14,13 @@ const processInk = (ink) =>
 
 export const inkName = (ink) => processInk(ink)?.name ?? ink;
 
-export const swatch = (ink) => el("i", { class: "swatch", style: { background: processInk(ink)?.colour } });
+/** The screen colour of the unit with this name. A spot ink has its aim's. */
+export function inkColour({ inks, units }, name) {
+  const { ink, aim_srgb: aim } = units[Object.keys(inks).find((unit) => inks[unit] === name)];
+  return processInk(ink)?.colour ?? aim;
+}
+
+export const swatch = (colour) => el("i", { class: "swatch", style: { background: colour } });
 
 export const stepPct = (dial) => (100 * dial.step) / dial.full;
 

@@ -1,20 +1,18 @@
-// What lies behind a tap: an ink, a zone, the job and its OK sheet.
+// What lies behind a tap: a zone, the job and its OK sheet.
 
 import { button, choice, closeDialog, confirmThen, el, openDialog, render, stepper } from "./dom.js";
-import { trend } from "./press_inks.js";
 import { finalKeys } from "./press_settings.js";
 import { figure, scanNoun, signed } from "./press_zones.js";
 
-const NUDGE_DENSITY = 0.02;
 const SCAN_AGES = ["The last scan", "The one before", "Two scans ago"];
 const LOCKS = { operator: "Locked by an operator", jammed: "Jammed: free it, then release it" };
 
-const figures = (pairs) =>
+export const figures = (pairs) =>
   el("dl", {}, pairs.filter(Boolean).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value))));
-const notes = (texts) => texts.map((text) => el("p", { class: "note" }, `! ${text}`));
+export const notes = (texts) => texts.map((text) => el("p", { class: "note" }, `! ${text}`));
 
 /** Returns its redraw. It closes if the job changes and its ink is gone. */
-function liveDialog(title, current, draw, ...children) {
+export function liveDialog(title, current, draw, ...children) {
   const { name } = current();
   const body = el("div", { class: "detail" });
   openDialog(title, body, children);
@@ -25,28 +23,6 @@ function liveDialog(title, current, draw, ...children) {
   };
   redraw();
   return redraw;
-}
-
-export function inkDialog(current, send) {
-  const { name } = current();
-  const nudge = (label, density) =>
-    stepper(`${label} ${signed(density)}`, () => send({ action: "nudge", ink: name, density }));
-  const draw = (body, ink) =>
-    render(body, [ink.report, ink.trend, ink.sweep], () => [
-      figures([
-        ["Target D", figure(ink.report?.target_density, 2)],
-        ["ΔE00 now", figure(ink.report?.de_now, 1)],
-        ["At best", figure(ink.report?.de_left, 1)],
-        ["Nudged", signed(ink.report?.nudge)],
-        ["Dry-back", figure(ink.report?.dry_back, 2)],
-      ]),
-      trend(ink),
-      el("p", { class: "quiet" }, "Mean density against the target. Dashed lines are corrections."),
-      notes(ink.report?.notes ?? []),
-      ink.sweep.locked && button("Release the sweep and all keys", () => send({ action: "release", ink: name })),
-    ]);
-  const buttons = [nudge("Lighter", -NUDGE_DENSITY), nudge("Darker", NUDGE_DENSITY)];
-  return liveDialog(`Ink ${name}`, current, draw, el("div", { class: "row even" }, buttons));
 }
 
 /** A zone is narrower than a finger, so the dialog steps to its neighbours. */

@@ -2,25 +2,29 @@
 
 import { button, el, svg } from "./dom.js";
 import { swatch } from "./press_console.js";
+import { sideHeading, sidesOf } from "./press_sides.js";
 import { figure, lockedOut, signed } from "./press_zones.js";
 
 // The scale is fixed, so that a bar's height always means the same. press.css shades the band.
 const TOLERANCES_EACH_WAY = 4;
+const MOST_ROWS_IN_GROUP = 6;
 
 /** From −1 to 1 on the scale; beyond that it is off the scale. */
 const share = (error, tolerance) => error / (tolerance * TOLERANCES_EACH_WAY);
 const clamp = (value) => Math.max(-1, Math.min(1, value));
 const columns = (kind, children) => el("div", { class: `columns ${kind}` }, children);
 
-export function ruler(zones, firstSide) {
-  const sides = ["Operator side", "Drive side"];
-  if (firstSide === "drive") sides.reverse();
+/** Zone numbers, with the side of the press at each end. */
+function ruler({ zones, zone_1_side: first }) {
+  const sides = first === "drive" ? ["Drive", "Operator"] : ["Operator", "Drive"];
   const numbers = Array.from({ length: zones }, (_, index) => el("span", {}, el("b", {}, index + 1)));
-  return [
-    el("span", { class: "side" }, `${sides[0]} ◂`),
+  return el(
+    "div",
+    { class: "ruler" },
+    el("span", { class: "side" }, `${sides[0]} side ◂`),
     columns("numbers", numbers),
-    el("span", { class: "side" }, `▸ ${sides[1]}`),
-  ];
+    el("span", { class: "side" }, `▸ ${sides[1]} side`),
+  );
 }
 
 function bar(zone, tolerance) {
@@ -57,7 +61,7 @@ function key({ keyPct, proposedPct, advised, lock, notes }, hasKeys) {
   ];
 }
 
-function sweepCaption({ nowPct, proposedPct, advised, locked }) {
+export function sweepCaption({ nowPct, proposedPct, advised, locked }) {
   const caption = (text, kind = "") => el("span", { class: `sweep ${kind}` }, `Sweep ${text}${locked ? " L" : ""}`);
   // Advice is in the console's numbers, so it stands without the percentage.
   if (advised) return caption(`${sign(advised)}${Math.abs(advised)}`, "changing");
@@ -84,42 +88,65 @@ export function trend({ trend: points, report }) {
   );
 }
 
+/** Which way an ink is off its target density. */
+function offTarget(zones) {
+  const ways = new Set(zones.filter((zone) => zone.out).map((zone) => (zone.error < 0 ? "Light" : "Dark")));
+  return ways.size === 1 ? [...ways][0] : "Uneven";
+}
+
 function stateOf(ink) {
   const { report, zones } = ink;
   if (!report) return { text: "–" };
   if (report.held) return { text: "▲ Held", warns: true };
   if (report.unconfirmed.length) return { text: "In so far" };
+  if (report.finding.startsWith("Within tolerance")) return { text: offTarget(zones), isNear: true };
   if (!report.in_colour) return { text: report.verdict === "at_best" ? "▲ Off aim" : "▲ Out", warns: true };
   const out = zones.filter((zone) => zone.out).length;
   return { text: out ? `In, ${out} out` : "✓ In", warns: lockedOut(ink).length > 0 };
 }
 
+export function stateBadge(ink) {
+  const { text, warns, isNear } = stateOf(ink);
+  return el("b", { class: `state ${warns ? "warn" : ""} ${isNear ? "near" : ""}` }, text);
+}
+
+/** What keys alone will not put right, or what the operator should know. */
+export function notesOf(ink) {
+  const { report } = ink;
+  if (!report) return [];
+  return report.cause || lockedOut(ink).length ? [report.finding, ...report.notes] : report.notes;
+}
+
 function facts(ink) {
-  const { name, report } = ink;
-  const state = stateOf(ink);
+  const { shortName, colour, report } = ink;
   const fact = (label, value) => el("span", { class: "fact" }, el("span", {}, label), el("b", {}, value));
   return [
     el(
       "span",
-      { class: "row" },
-      swatch(name),
-      el("b", { class: "name grow" }, name),
-      el("b", { class: `state ${state.warns ? "warn" : ""}` }, state.text),
+      { class: "title" },
+      swatch(colour),
+      el("b", { class: "name grow" }, shortName),
+      notesOf(ink).length > 0 && el("b", { class: "has-note" }, "!"),
     ),
+    el("span", { class: "verdict" }, stateBadge(ink), el("span", {}, `ΔE ${figure(report?.de_now, 1)}`)),
     fact(report?.nudge ? `Target ${signed(report.nudge)}` : "Target D", figure(report?.target_density, 2)),
-    fact("ΔE now", figure(report?.de_now, 1)),
     fact("ΔE at best", figure(report?.de_left, 1)),
   ];
 }
 
-export function inkRow(ink, open) {
-  const { unit, name, zones, report, sweep, hasKeys } = ink;
+/** A zone's bar above its key. */
+export const zoneParts = (ink, zone) => [
+  el("div", { class: "plot band" }, bar(zone, ink.report?.tolerance)),
+  key(zone, ink.hasKeys),
+];
+
+function inkRow(ink, open) {
+  const { unit, name, zones, report, sweep } = ink;
   const zoneCell = (zone) =>
-    button(
-      [el("div", { class: "plot band" }, bar(zone, report?.tolerance)), key(zone, hasKeys)],
-      () => open.zone(unit, zone.index),
-      { class: "zone", "aria-label": `${name} zone ${zone.index + 1}` },
-    );
+    button(zoneParts(ink, zone), () => open.zone(unit, zone.index), {
+      class: "zone",
+      "aria-label": `${name} zone ${zone.index + 1}`,
+    });
   const caption = [
     report && el("span", { class: "reach quiet" }, `±${figure(report.tolerance * TOLERANCES_EACH_WAY, 2)} D`),
     sweepCaption(sweep),
@@ -130,9 +157,24 @@ export function inkRow(ink, open) {
     button(facts(ink), () => open.ink(unit), { class: "facts" }),
     columns("zones", zones.map(zoneCell)),
     el("div", { class: "history" }, trend(ink), el("div", { class: "caption" }, caption)),
-    (report?.cause || lockedOut(ink).length > 0) && el("p", { class: "note" }, `! ${report.finding}`),
-    report?.notes.map((note) => el("p", { class: "note" }, `! ${note}`)),
   );
+}
+
+/** Rows in groups, which a low screen sets side by side: the sheet's sides, or the halves of a long press. */
+export function inkGroups(view, inks, open) {
+  const group = (members, heading) =>
+    el(
+      "div",
+      { class: "group", style: { flexGrow: members.length } },
+      heading && el("p", { class: "heading" }, heading),
+      ruler(view),
+      members.map((ink) => inkRow(ink, open)),
+    );
+  const sides = sidesOf(view);
+  if (sides.length > 1) return sides.map((side) => group(inks.filter((ink) => ink.side === side), sideHeading(view, side)));
+  if (inks.length <= MOST_ROWS_IN_GROUP) return group(inks);
+  const half = Math.ceil(inks.length / 2);
+  return [group(inks.slice(0, half)), group(inks.slice(half))];
 }
 
 export function legend({ is_manual: isManual, mode }) {

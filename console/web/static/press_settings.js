@@ -1,7 +1,7 @@
 // Whole rows of keys in the console's numbers: a preset to set, and a good job's keys to type in.
 
 import { button, closeDialog, el, openDialog } from "./dom.js";
-import { inkName, reading, swatch } from "./press_console.js";
+import { inkColour, inkName, reading, swatch } from "./press_console.js";
 
 const NUMBER_PATTERN = String.raw`\s*(\d+[.,]?\d*|[.,]\d+)\s*`;
 // By job and ink, so that Hold or a lost connection, which close the dialog, lose no typing.
@@ -10,7 +10,8 @@ const typed = new Map();
 const cell = (name, value) => el("label", {}, el("small", { class: "quiet" }, name), value);
 const scaleWords = ({ keys, sweep }) => `Keys run from 0 to ${keys.full}, and the sweep to ${sweep.full}.`;
 
-export function presetTable({ preset, inks, locks, console: scale, zone_1_side: side }) {
+export function presetTable(view) {
+  const { preset, inks, locks, console: scale, zone_1_side: side } = view;
   const row = ([unit, { keys_pct: keysPct, sweep_pct: sweepPct }]) =>
     el(
       "section",
@@ -18,7 +19,7 @@ export function presetTable({ preset, inks, locks, console: scale, zone_1_side: 
       el(
         "h2",
         { class: "row" },
-        swatch(inks[unit]),
+        swatch(inkColour(view, inks[unit])),
         inkName(inks[unit]),
         sweepPct !== null && `, sweep ${reading(scale.sweep, sweepPct)}`,
       ),

@@ -15,12 +15,13 @@ export function taskPanel(node, view, advice, { redraw, showBars }) {
     redraw();
     body.scrollTop = 0;
   };
-  const title = isPreset ? "Preset" : advice.isFull ? "Every key" : "Most useful first";
+  const isEmpty = !isPreset && !advice.lines.length;
+  const title = isPreset ? "Preset" : isEmpty ? "No moves to make" : advice.isFull ? "Every key" : "Most useful first";
   const other = advice.isFull ? "Short list" : "Full list";
   render(head, [title], () => [
     el("h2", { class: "grow" }, title),
     !isPreset && advice.full.length > 0 && button(other, swapLists),
-    button("Print", () => print()),
+    !isEmpty && button("Print", () => print()),
     button("Bars and tools", showBars, { class: "swap" }),
   ]);
   render(body, [view.preset, view.locks, advice.lines], () =>

@@ -1,6 +1,8 @@
 // The station's view, regrouped by ink and zone, and the words for its figures.
 
-import { reading } from "./press_console.js";
+import { inkColour, reading } from "./press_console.js";
+
+const SHORT_NAME_LETTERS = 10;
 
 /** Missing is never zero. */
 export const figure = (value, decimals) => (value == null ? "–" : value.toFixed(decimals));
@@ -43,6 +45,19 @@ function zoneOf(view, unit, report, moves, index) {
 /** The zones that are locked and out of tolerance. */
 export const lockedOut = ({ zones }) => zones.filter((zone) => zone.out && zone.lock);
 
+/** What tells a unit from the others on its side: no maker's name, and no opening words that another ink shares. */
+function shortName(units, unit) {
+  const { ink, side } = units[unit];
+  const wordsOf = (name) => name.replace(/^(pantone|pms)\W*(?=\w)/i, "").split(" ");
+  const others = Object.keys(units).filter((each) => each !== unit && units[each].side === side);
+  const rivals = others.map((each) => units[each].ink).filter((name) => name !== ink).map(wordsOf);
+  const words = wordsOf(ink);
+  const shared = Math.max(0, ...rivals.map((rival) => words.findIndex((word, index) => word !== rival[index])));
+  const endings = Array.from({ length: shared + 1 }, (_, start) => words.slice(start).join(" "));
+  const short = endings.find((text) => text.length <= SHORT_NAME_LETTERS) ?? endings.at(-1);
+  return rivals.length < others.length ? `${Number(unit) + 1}: ${short}` : short;
+}
+
 /** Moves by hand take the place of the plan for every key, which would contradict them. */
 export function inksOf(view, handMoves) {
   return Object.entries(view.inks).map(([unit, name]) => {
@@ -51,6 +66,9 @@ export function inksOf(view, handMoves) {
     return {
       unit,
       name,
+      shortName: shortName(view.units, unit),
+      side: view.units[unit].side,
+      colour: inkColour(view, name),
       hasKeys: !view.is_manual,
       report,
       sweep: {

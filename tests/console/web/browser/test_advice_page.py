@@ -83,6 +83,7 @@ def test_skips_and_changed_amounts_survive_redraws_and_reach_the_station(page, m
     number, view = rig.pull().impression, rig.view
     page.set_viewport_size(SMALL)
     page.goto(serve(rig))
+    button(page, "To do ▸").tap()
     expect_moves(page, view, view.advice)
     expect(page.locator(".move").last).to_be_in_viewport(ratio=0.95)
 
@@ -108,7 +109,7 @@ def test_skips_and_changed_amounts_survive_redraws_and_reach_the_station(page, m
 
     rig.pull()
     assert answer(page, "None made")[1]["reason"] == "Noted: no moves."
-    expect(page.locator("#task")).to_be_hidden()
+    expect(page.locator("#task")).to_contain_text("No moves to make")
 
 
 def test_the_operators_tools_work_on_a_manual_press(page, manual, serve):
@@ -118,7 +119,8 @@ def test_the_operators_tools_work_on_a_manual_press(page, manual, serve):
     expect(page.locator("#control")).to_contain_text("Advice held")
     button(page, "Resume…").tap()
     answer(page, "Resume$")
-    button(page, "C zone 2").tap()
+    page.get_by_label("Ink C").locator(".facts").tap()
+    button(page, "Zone 2").tap()
     answer(page, "Lock zone 2")
     page.locator(".facts").first.tap()
     answer(page, "Darker")
@@ -174,6 +176,5 @@ def test_a_linked_press_in_advise_lists_the_moves_and_asks_for_no_answer(page, r
     marked = {(move.ink, zone) for move in view.advice for zone in move.zones or ()}
     expect(page.locator(".zone .advised")).to_have_count(len(marked))
     page.set_viewport_size(SMALL)
-    button(page, "Bars and tools").tap()
     answer(page, "Preset…")
     expect(page.get_by_label("Preset for C")).to_be_visible()

@@ -149,13 +149,15 @@ def test_the_operators_tools_reach_the_station_from_a_small_screen(page, rigs, s
     assert (rig.keys_pct == before).all()
     expect(page.locator(".ink").last).to_be_in_viewport(ratio=0.95)
 
-    button(page, f"{rig.names[1]} zone 4").tap()
+    page.locator(".facts").nth(1).tap()
+    button(page, "Zone 4").tap()
     button(page, "Next ▸").tap()
     button(page, "Lock zone 5").tap()
     locked = button(page, f"{rig.names[1]} zone 5")
     expect(locked.locator(".key")).to_have_text("L")
     assert rig.view.locks == {1: {4: "operator"}}
-    locked.tap()
+    page.locator(".facts").nth(1).tap()
+    button(page, "Zone 5").tap()
     button(page, "Release zone 5").tap()
     wait_for(lambda: not rig.view.locks)
 
@@ -208,5 +210,5 @@ def test_a_locked_zone_that_is_out_is_never_shown_as_a_plain_tick(page, rigs, se
     page.goto(serve(rig))
     expect(page.locator("#colour")).to_contain_text("Locked zones out")
     black = page.get_by_role("region", name="Ink K")
-    expect(black).to_contain_text("Locked zones 11, 12 are out")
+    expect(page.locator("#notes")).to_contain_text("K: In colour. Locked zones 11, 12 are out")
     expect(black.locator(".state")).to_have_text(f"In, {black.locator('.bar.out').count()} out")
