@@ -64,6 +64,11 @@ class UnitSetup(BaseModel):
     coverage_pct: tuple[float, ...] | None = None
     """For every zone of the press."""
 
+    @property
+    def laydown(self) -> str:
+        """The ink and how it is printed. What is learnt of one film does not hold for two."""
+        return self.ink if self.partner is None else f"{self.ink} as a double hit"
+
     def answers_to(self, name: str) -> bool:
         """Whether `name` is its ink, its side, its number, or several of them in that order."""
         inks = ("", self.ink, INK_NAMES.get(self.ink, self.ink))

@@ -57,7 +57,7 @@ def prove_wiring(
             probe = test.choose(unit.index, scan)
             if not probe:
                 text = "No key could be tested. Check that the bar has this ink, and the [limits]."
-                findings.append(Finding(unit.index, unit.ink, False, text))
+                findings.append(Finding(unit.index, unit.name, False, text))
             elif approved(
                 f"Move key {probe.zone + 1} from the {loop.setup.zone_1_side} side of unit "
                 f"{unit.index + 1} ({unit.ink}) from {probe.from_pct:g} to {probe.to_pct:g} %, "
@@ -66,7 +66,7 @@ def prove_wiring(
                 finding, scan = test.test(probe, scan)
                 findings.append(finding)
             else:
-                findings.append(Finding(unit.index, unit.ink, False, "Not approved, not tested."))
+                findings.append(Finding(unit.index, unit.name, False, "Not approved, not tested."))
     return findings
 
 

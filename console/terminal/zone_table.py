@@ -18,6 +18,7 @@ _FULL_BAR_DENSITY = 0.2
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _LEGIBLE_LIGHTNESS = (50, 80)  # on both a dark and a light screen
 _PROCESS_COLOURS = {"C": "cyan", "M": "magenta", "Y": "yellow"}
+_KEPT_INITIALS = 1
 _LEAST_ROWS, _OTHER_LINES = 4, 6
 _LEGEND = (
     f"A full bar is {_FULL_BAR_DENSITY:.2f} D from the target: + dark, - light. dE is from the aim."
@@ -71,9 +72,12 @@ class ZoneTable:
 
 
 def _heading(ink: InkReport, style: Style, width: int) -> Text:
-    name = Text.assemble(" ", (ink.ink, style))
-    name.truncate(_FIGURES_WIDTH + width, overflow="crop", pad=True)
-    return name
+    name, room = ink.ink, _FIGURES_WIDTH + width - 1
+    if len(name) > room:  # names differ at their ends, in a number or a side
+        name = f"{name[:_KEPT_INITIALS]}~{name[_KEPT_INITIALS + 1 - room :]}"
+    heading = Text.assemble(" ", (name, style))
+    heading.truncate(room + 1, overflow="crop", pad=True)
+    return heading
 
 
 def _ink_style(ink: InkReport) -> Style:

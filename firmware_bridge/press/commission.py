@@ -76,6 +76,8 @@ class Commissioning:
 
     def test(self, probe: Probe, before: Decision) -> tuple[Finding, Decision]:
         """There and back, until the answer is clear. Also returns the last scan."""
+        # A double hit's other unit shows the same patches, so it is no rival for the answer.
+        partners = [unit.name for unit in self._setup.units if unit.partner == probe.unit]
         rounds = []
         for _ in range(_MOST_ROUNDS):
             try:
@@ -83,7 +85,8 @@ class Commissioning:
             finally:
                 sheet = self._move(probe, probe.from_pct)
             after = self._scan_from(sheet + SETTLE_SHEETS)
-            rounds.append(bumps(before, during, after))
+            changes = bumps(before, during, after)
+            rounds.append({ink: each for ink, each in changes.items() if ink not in partners})
             if finding := judge(probe, rounds):
                 return finding, after
             before = after

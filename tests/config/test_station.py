@@ -69,7 +69,7 @@ def test_a_tilde_is_the_home_folder(tmp_path):
         ('"K", "C"', '"K", 185', "[press] inks, value 2: 185 is not text."),
         ('"K", "C"', '"K", "Paper"', '[press] inks, value 2: "paper" means bare paper'),
         ('"K", "C", "M", "Y"', '""', "[press] inks, value 1: this has 0 characters."),
-        ('"K", ', '"K", ' * 8, "[press] inks: this has more than 10 values."),
+        ('"K", ', '"K", ' * 10, "[press] inks: this has more than 12 values."),
         ('["K", "C", "M", "Y"]', '"KCMY"', '[press] inks: "KCMY" is not a list.'),
         ('"data"', r'"D:\new\table"', "data_dir: this holds a tab, line break"),
         ("= 15", "= 15\nmin_key_pct = 100", "[limits] max_key_pct: 100 is not above min_key_pct"),

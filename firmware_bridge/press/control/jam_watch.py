@@ -37,7 +37,7 @@ class JamWatch:
             if self._zones in stuck:
                 self._swept.remove(index)
                 self._link.stuck_sweeps.add(index)
-                reason = f"The {unit.spec.ink} sweep has not followed. Check it, and preset again."
+                reason = f"The {unit.spec.name} sweep has not followed. Check it, and preset again."
                 yield Fault(reason=reason, latch=True)
             if zones := [z for z in stuck if z < self._zones and z not in unit.locks]:
                 reason = (

@@ -54,15 +54,19 @@ def correction(
         goal = replace(goal, resting=False)
     elif sweep and (trimmed_pct := _trimmed_sweep(unit, goal, now, interval, steps)):
         sweep_pct, goal = trimmed_pct, replace(goal, is_trimmed=True)
-    ratio, (lowest, highest) = unit.sweep_ratio(sweep_pct), unit.watch.budget_pct
-    window = unit.window(heed_locks=bool(goal.locked.any()))
-    window = window.narrowed(lowest / ratio, highest / ratio)
-    planner = unit.planner(goal, sweep_pct)
+    window, planner = allowed_keys(unit, goal, sweep_pct), unit.planner(goal, sweep_pct)
     keys_pct = planner.next_keys(window.only(~unit.suspect), now, interval, steps.key_pct)
     if unit.misread_again.any():  # no scan may ever come to take their overdrive back
         eased_pct = unit.overdrive.eased_pct(unit.keys_pct, unit.fixed)
         keys_pct = window.nearest(np.where(unit.misread_again, eased_pct, keys_pct), steps.key_pct)
     return Move(keys_pct, sweep_pct)
+
+
+def allowed_keys(unit: Unit, goal: Goal, sweep_pct: float | None) -> KeyWindow:
+    """What the guard allows of a correction, and the colour's answers so far, at this sweep."""
+    ratio, (lowest, highest) = unit.sweep_ratio(sweep_pct), unit.watch.budget_pct
+    window = unit.window(heed_locks=bool(goal.locked.any()))
+    return window.narrowed(lowest / ratio, highest / ratio)
 
 
 def _sweep_for_amount(unit: Unit, goal: Goal, interval: int, steps: Steps) -> float | None:
@@ -107,8 +111,9 @@ def _trimmed_sweep(unit: Unit, goal: Goal, now: int, interval: int, steps: Steps
 
 def _must_keep_sweep(unit: Unit) -> bool:
     """The sweep moves every zone, so none may be locked or in doubt."""
-    return bool(
-        unit.locks or unit.keys_assumed or unit.suspect.any() or unit.watch.unresponsive.any()
+    return any(
+        each.locks or each.keys_assumed or each.suspect.any() or each.watch.unresponsive.any()
+        for each in filter(None, (unit, unit.partner))
     )
 
 

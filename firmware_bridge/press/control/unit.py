@@ -47,6 +47,7 @@ class Unit:
     ) -> None:
         self.spec, self._setup = spec, setup
         self.locks: dict[int, LockCause] = {}
+        self.partner: Unit | None = None  # in a double hit
         self.counted = counted_zones(spec, setup)
         self.on_bar = bar_zones(spec, setup)
         self.coverage = None if spec.coverage_pct is None else np.array(spec.coverage_pct) / 100
@@ -70,8 +71,13 @@ class Unit:
         return limits.model_copy(update=_NO_RANGE) if self.keys_assumed else limits
 
     @property
+    def binding_locks(self) -> dict[int, LockCause]:
+        """Its own and its partner's: making up for a locked key would undo what it is for."""
+        return (self.partner.locks if self.partner else {}) | self.locks
+
+    @property
     def locked(self) -> Mask:
-        return zone_mask(self._setup, self.locks)
+        return zone_mask(self._setup, self.binding_locks)
 
     @property
     def fixed(self) -> Mask:
@@ -98,7 +104,7 @@ class Unit:
         return keys_pct
 
     def name_keys(self, zones: list[int]) -> str:
-        return f"{self.spec.ink} {name_zones(zones).lower()}"
+        return f"{self.spec.name} {name_zones(zones).lower()}"
 
     def restart(
         self,
@@ -129,7 +135,7 @@ class Unit:
 
     def adopt(self) -> None:
         """Count travel from here: an operator stands behind these keys."""
-        self.adopted_pct, self._adopted_sweep_pct = self.keys_pct, self.sweep_pct
+        self.adopted_pct, self.adopted_sweep_pct = self.keys_pct, self.sweep_pct
         self._rewatch()
 
     def _rewatch(self) -> None:
@@ -162,7 +168,8 @@ class Unit:
         for zone in zones:
             del self.locks[zone]
         released = zone_mask(self._setup, zones)
-        self.adopted_pct = np.where(released, self.keys_pct, self.adopted_pct)
+        for unit in filter(None, (self, self.partner)):
+            unit.adopted_pct = np.where(released, unit.keys_pct, unit.adopted_pct)
 
     def window(self, *, heed_locks: bool = True) -> KeyWindow:
         fixed = self.off_sheet | (self.locked & heed_locks)
@@ -171,10 +178,10 @@ class Unit:
 
     def sweep_window(self) -> KeyWindow | None:
         """The sweep's window, or None if the press tells of no sweep."""
-        if not (self.sweep_pct and self._adopted_sweep_pct):
+        if not (self.sweep_pct and self.adopted_sweep_pct):
             return None
         limits = self.scale.sweep_limits(self._setup.limits)
-        return sweep_window(self.sweep_pct, self._adopted_sweep_pct, limits)
+        return sweep_window(self.sweep_pct, self.adopted_sweep_pct, limits)
 
     def span(self, keys_pct: dict[int, float]) -> dict[int, float]:
         """The move, with the free keys between restated, so that it leaves in one request."""

@@ -38,7 +38,7 @@ def report(unit: Unit, target: Target) -> InkReport:
         error = np.where(np.isnan(error), unit.error_since_read(target.by_zone), error)
         on_target, unconfirmed = _judge_few_zones(unit, error)
         notes += _few_zones_note(unit, unconfirmed)
-    judgement = judge(spec, target, error, on_target or bool(unconfirmed), unit.locks)
+    judgement = judge(spec, target, error, on_target or bool(unconfirmed), unit.binding_locks)
     if unconfirmed and judgement.verdict == "in_colour":
         judgement = Judgement(None, None, "In colour where it was measured.")
     elif unconfirmed:  # no further reading could put it in colour

@@ -23,11 +23,11 @@ def carry_over(last: LastRun, setup: PressSetup) -> Carried:
     pairs = [
         (old, new)
         for old in before.units
-        if (new := now.get(old.index)) and (old.ink, old.side) == (new.ink, new.side)
+        if (new := now.get(old.index)) and (old.laydown, old.side) == (new.laydown, new.side)
     ]
     same_ink = {old.index for old, _ in pairs}
     causes = [
-        f"Unit {unit.index + 1} no longer prints {unit.ink} on the {unit.side}."
+        f"Unit {unit.index + 1} no longer prints {unit.laydown} on the {unit.side}."
         for unit in before.units
         if unit.index not in same_ink
     ]
@@ -47,9 +47,9 @@ def carry_over(last: LastRun, setup: PressSetup) -> Carried:
     kept = Adjustments(
         nudges=_only(was.nudges, same_density),
         dry_back={
-            old.ink: was.dry_back[old.ink]
+            new.name: was.dry_back[old.name]
             for old, new in pairs
-            if old.ink in was.dry_back
+            if old.name in was.dry_back
             and old.dry_back_density == new.dry_back_density
             and is_read_alike
             and before.paper_name == setup.paper_name
@@ -80,7 +80,7 @@ def on_return(last: LastRun) -> LastRun:
 
 def name_resumed(setup: PressSetup, kept: Adjustments) -> str | None:
     """Says what a job has taken up again, if anything."""
-    inks = {unit.index: unit.ink for unit in setup.units}
+    inks = {unit.index: unit.name for unit in setup.units}
     nudges = ", ".join(f"{inks[unit]} {by:+.2f} D" for unit, by in kept.nudges.items() if by)
     sheet = f"OK sheet {kept.ok_sheet.number}" if kept.ok_sheet else ""
     named = " and its ".join(filter(None, [sheet, nudges and f"nudges ({nudges})"]))
@@ -96,7 +96,7 @@ def is_scanned_alike(before: PressSetup, now: PressSetup) -> bool:
 def name_dropped(last: LastRun, locks: Locks, kept: Adjustments) -> str:
     """Names the operator's settings that are not kept, such as "the locks of K, C", if any."""
     had, has = _settings(last.locks, last.adjustments), _settings(locks, kept)
-    inks = {unit.index: unit.ink for unit in last.start.setup.units}
+    inks = {unit.index: unit.name for unit in last.start.setup.units}
     return "; ".join(
         f"the {what} of {', '.join(ink for unit, ink in inks.items() if unit in lost)}"
         for what, units in had.items()

@@ -66,16 +66,20 @@ def job_name(start: Started) -> str | None:
 
 
 def learnt_dry_back(journal: Journal, setup: PressSetup) -> dict[str, float]:
-    """The dry-back of the latest jobs on this paper, for inks that the job gives none for."""
-    wanted = {unit.ink for unit in setup.units if unit.dry_back_density is None}
+    """The dry-back of the latest jobs on this paper, for units that the job gives none for."""
+    wanted = {unit.name: unit for unit in setup.units if unit.dry_back_density is None}
     found: dict[str, float] = {}
     for run in islice(past_runs(journal), _MOST_RUNS if setup.paper_name else 0):
         own = run.start.setup
         if (own.paper_name, own.conditions) == (setup.paper_name, setup.conditions):
-            found = run.adjustments.dry_back | found
-        if wanted <= found.keys():
+            losses = run.adjustments.dry_back
+            for name, unit in wanted.items():
+                alike = (u for u in own.units if u.laydown == unit.laydown and u.name in losses)
+                if old := max(alike, key=lambda old: old.side == unit.side, default=None):
+                    found.setdefault(name, losses[old.name])
+        if wanted.keys() <= found.keys():
             break
-    return {ink: loss for ink, loss in found.items() if ink in wanted}
+    return found
 
 
 def first_new_sheet(journal: Journal, count_now: int) -> int:

@@ -47,7 +47,7 @@ class UnitSample:
 
     @cached_property
     def stock(self) -> str:
-        return stock_of(self.spec.ink, self.job.setup)
+        return stock_of(self.spec, self.job.setup)
 
     def settled(self, reference_density: float, log_exponent: float) -> Settled:
         point = self.point
@@ -62,8 +62,8 @@ class UnitSample:
         return self.settled(alike[-1].point.target_density, exponent)
 
 
-def stock_of(ink: str, setup: PressSetup) -> str:
-    return f"{ink.casefold()} on {paper_of(setup)}"
+def stock_of(unit: UnitSetup, setup: PressSetup) -> str:
+    return f"{unit.laydown.casefold()} on {paper_of(setup)}"
 
 
 def read_jobs(journal: Journal) -> list[PastJob]:

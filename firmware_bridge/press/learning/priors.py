@@ -88,11 +88,11 @@ def priors_for(
 
     `left_ink` is what it left on the rollers, if the press has not stood long since.
     """
-    left = {(unit.index, unit.ink): unit.coverage_pct for unit in (last.units if last else ())}
+    left = {(unit.index, unit.laydown): unit.coverage_pct for unit in (last.units if last else ())}
     by_unit, design = {}, of_press([*wiring_tests, *jobs], setup.zones, _BY_DESIGN)
     for unit in (unit for unit in setup.units if unit.coverage_pct is not None):
-        before = left.get((unit.index, unit.ink)) or ()
-        is_same = (unit.index, unit.ink) in left and last and last.zones == setup.zones
+        before = left.get((unit.index, unit.laydown)) or ()
+        is_same = (unit.index, unit.laydown) in left and last and last.zones == setup.zones
         ink = left_ink.get(unit.index) if left_ink and is_same and unit.index in untouched else None
         found = {
             "left": ink,
@@ -178,7 +178,7 @@ def _at_level(
 ) -> UnitPrior:
     """The gain for this ink and paper, from the last jobs on them and the very last on the unit."""
     law, last = guess.law, samples[-1]
-    own = [sample for sample in samples if sample.stock == stock_of(unit.ink, setup)]
+    own = [sample for sample in samples if sample.stock == stock_of(unit, setup)]
     levels = _levels(law, own or [sample for sample in samples if sample.stock == last.stock])
     lasts = _levels(law, [sample for sample in samples if sample.stock == last.stock])
     carried = _WARM_CARRIED_DRIFT if is_warm else _CARRIED_DRIFT
@@ -192,7 +192,7 @@ def _at_level(
     film = max(_wanted_density(unit, own) / reference, 0.1) ** np.exp(-exponent[0])
     note = None
     if len(levels) == 1 and len(own) > 2:
-        note = f"{unit.ink} took another amount of ink on its last job, as a new batch would."
+        note = f"{unit.name} took another amount of ink on its last job, as a new batch would."
     fields = {"law": law, "reference_density": reference, "film": float(film), "note": note}
     return guess.model_copy(update=fields)
 
