@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from chromaloop.config.console_scale import ConsoleScale
+from chromaloop.firmware_bridge.press.control.tolerance import WITHIN_TOLERANCE
 from chromaloop.firmware_bridge.press.hand_move import numbered
-from chromaloop.firmware_bridge.press.records import Decision
+from chromaloop.firmware_bridge.press.records import Decision, InkReport
 
 
 def one_line(decision: Decision) -> str:
@@ -15,8 +16,8 @@ def one_line(decision: Decision) -> str:
         if decision.outcome != "ignored":
             return decision.reason
         return f"{sheet if decision.is_sheet_known else noun} ignored. {decision.reason}"
-    off = [ink.ink for ink in decision.inks if not (ink.in_colour or ink.unconfirmed)]
-    verdict = f"{sheet}: {', '.join(off) + ' out of' if off else 'in'} colour."
+    off = [ink for ink in decision.inks if not (ink.in_colour or ink.unconfirmed)]
+    verdict = f"{sheet}: {_name_faults(off) or 'in colour'}."
     if not (off or decision.in_colour):
         verdict = f"{sheet}: in colour where it was measured."
     elif not off and any(ink.locked_out for ink in decision.inks):
@@ -24,6 +25,14 @@ def one_line(decision: Decision) -> str:
     if not decision.advice:
         return f"{verdict} {decision.reason}"
     return verdict if off else f"{verdict} Some zones are out or heading out."
+
+
+def _name_faults(off: list[InkReport]) -> str:
+    """Names apart the inks whose dE passes, as the report does not fail them."""
+    passing = [ink.ink for ink in off if ink.finding.startswith(WITHIN_TOLERANCE)]
+    failing = [ink.ink for ink in off if ink.ink not in passing]
+    faults = {"out of colour": failing, "within tolerance, but off target density": passing}
+    return "; ".join(f"{', '.join(inks)} {fault}" for fault, inks in faults.items() if inks)
 
 
 def decision_logger(

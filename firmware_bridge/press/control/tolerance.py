@@ -21,6 +21,7 @@ _CHECKS: dict[Cause, str] = {
     "dirt": "It is both darker and duller, so the likely cause is dirt. Wash the unit.",
     "target": "Check the job's density or density window, any nudge, and the dry-back.",
 }
+WITHIN_TOLERANCE = "Within tolerance"  # opens the finding if only the density is off
 _LEAST_CHROMA = 20  # a greyer ink cannot look duller
 _NOTICED_DE = 1.0
 _MOST_NAMED_ZONES = 4
@@ -73,7 +74,7 @@ def judge(
     if aim is None or not miss > tolerance.limit:
         if on_target:
             return Judgement("in_colour", None, f"In colour.{zones}")
-        opening = f"Within tolerance of {what}, but off" if math.isfinite(miss) else "Off"
+        opening = f"{WITHIN_TOLERANCE} of {what}, but off" if math.isfinite(miss) else "Off"
         return Judgement("out", None, f"{opening} its target density; keys can fix it.{zones}")
     where = "" if zone is None or len(error) == 1 else f" in zone {zone + 1}"
     over = max(round(miss, 1), math.floor(tolerance.limit * 10 + 1) / 10)  # never the limit

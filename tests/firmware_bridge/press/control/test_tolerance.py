@@ -107,3 +107,12 @@ def test_after_the_ok_sheet_an_ink_that_gets_dirty_leaves_colour(rigs):
     _, yellow = settled(rig, "Y")
     assert (yellow.verdict, yellow.cause) == ("at_best", "dirt")
     assert "from the OK sheet" in yellow.finding
+
+
+def test_an_ink_that_is_only_off_its_density_is_not_called_out_of_colour(rigs):
+    rig = rigs.running("advise", light_press(key_factor=1))
+    sheet = rig.console.print_sheets(50)[-1]
+    scan = rig.scan(replace(sheet, film_um=sheet.film_um * [[1], [0.9], [0.6], [1]]))
+    assert [ink.de_now < 3 for ink in scan.inks] == [True, True, False, True]
+    verdict = "M out of colour; C within tolerance, but off target density."
+    assert one_line(scan) == f"Sheet {scan.impression}: {verdict}"
