@@ -15,8 +15,15 @@ _LABEL_WIDTH = 13
 
 def bar_findings(station: Station, setup: PressSetup | None) -> list[Finding]:
     """Describes the job's bar or, with no job, the station's on a sheet of full width."""
+    if setup and len(setup.sides) > 1:
+        return [
+            finding._replace(text=f"The {side}: {finding.text}")
+            for side in setup.sides
+            for finding in bar_findings(station, setup.on(side))
+        ]
     if setup:
-        inks, zones, bar = [unit.ink for unit in setup.units], setup.sheet_zones, setup.bar
+        inks = list(dict.fromkeys(unit.ink for unit in setup.units))
+        zones, bar = setup.sheet_zones, setup.bar
     else:
         press = station.press
         sheet = SheetLayout(press.zones, press.zone_width_mm, press.zones * press.zone_width_mm)

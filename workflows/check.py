@@ -78,7 +78,7 @@ def _aim_findings(setup: PressSetup | None) -> list[Finding]:
     """Shows what the job's files were taken to say."""
     if not setup or not (setup.aim_patches or setup.is_paper_corrected):
         return []
-    labs = {PAPER: setup.paper_lab} | {unit.ink: unit.aim_lab for unit in setup.units}
+    labs = {PAPER: setup.paper_lab} | {unit.name: unit.aim_lab for unit in setup.units}
     colours = ", ".join(
         f"{name} {' '.join(f'{value:z.1f}' for value in lab)}" for name, lab in labs.items() if lab
     )

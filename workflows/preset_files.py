@@ -62,7 +62,7 @@ def write_preset(
         content = _keys_csv(preset)
         note(preset.plan.reason)
     else:
-        content = _COVERAGE_WRITERS[suffix](_form(station, preset.setup, note))
+        content = _COVERAGE_WRITERS[suffix](_forms(station, preset.setup, note))
     inputs = [station.path, job.path, job.prepress and job.prepress.source]
     with saving([(out, Kind(suffix))], force, inputs) as drafts:
         save_bytes(drafts[out], content)
@@ -126,7 +126,7 @@ def _keys_csv(preset: _Preset) -> bytes:
         sweep = _cells(sweep_pct, console.sweep.reading)
         for zone in range(setup.zones):
             key = _cells(plan.keys_pct[unit.index].get(zone), console.keys.reading)
-            rows.append((str(unit.index + 1), unit.ink, str(zone + 1), *key, *sweep))
+            rows.append((str(unit.index + 1), unit.name, str(zone + 1), *key, *sweep))
     return csv_bytes(_HEADINGS, list(zip(*rows, strict=True)))
 
 
@@ -134,21 +134,23 @@ def _cells(pct: float | None, reading: Callable[[float], float]) -> tuple[str, s
     return ("", "") if pct is None else (f"{round(pct, 2) + 0.0:g}", f"{reading(pct):g}")
 
 
-def _form(station: Station, setup: PressSetup, note: Callable[[str], None]) -> Form:
-    """Gives the job's coverage in the press's zones, from the left of the form."""
+def _forms(station: Station, setup: PressSetup, note: Callable[[str], None]) -> list[Form]:
+    """Gives each side's coverage in the press's zones, from the left of the form."""
     from_left = 1 if station.prepress.zone_1_edge == "left" else -1
     size_mm = setup.zones * setup.zone_width_mm, station.prepress.print_length_mm
-    separations = tuple(
-        Separation(
-            INK_NAMES.get(unit.ink, unit.ink),
-            np.array(unit.coverage_pct)[::from_left] / 100,
-            *size_mm,
+    forms = []
+    for side in setup.sides:
+        # The units of a double hit share one separation.
+        by_ink = {unit.ink: unit.coverage_pct for unit in setup.on(side).units}
+        separations = tuple(
+            Separation(INK_NAMES.get(ink, ink), np.array(pct)[::from_left] / 100, *size_mm)
+            for ink, pct in by_ink.items()
+            if pct is not None
         )
-        for unit in setup.units
-        if unit.coverage_pct is not None
-    )
-    if not separations:
+        if separations:
+            forms.append(Form(setup.job_name, side, separations))
+    if not forms:
         raise InputError(f"{setup.job_name}: no ink has coverage. Give it in the job file.")
-    if left := [unit.ink for unit in setup.units if unit.coverage_pct is None]:
+    if left := [unit.name for unit in setup.units if unit.coverage_pct is None]:
         note(f"Left out, as without coverage: {', '.join(left)}.")
-    return Form(setup.job_name, setup.units[0].side, separations)
+    return forms

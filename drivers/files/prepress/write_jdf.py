@@ -1,5 +1,6 @@
-"""Writes a form's coverage under a press's zones as JDF 1.8 or XJDF 2.2."""
+"""Writes a sheet's coverage under a press's zones as JDF 1.8 or XJDF 2.2."""
 
+from collections.abc import Sequence
 from xml.etree.ElementTree import SubElement
 
 from chromaloop.config.text import only_printable
@@ -12,13 +13,15 @@ from chromaloop.drivers.files.prepress.jdf_tree import (
     number,
     root_element,
     sheet_part,
+    token,
 )
 
 _PROCESS = "InkZoneCalculation"
 
 
-def jdf_bytes(form: Form) -> bytes:
-    """Gives a whole JDF file. The form's `sheet` also names the job."""
+def jdf_bytes(sides: Sequence[Form]) -> bytes:
+    """Gives a whole JDF file for one sheet, whose name also names the job."""
+    form = sides[0]
     node = {"ID": "Job", "JobPartID": "Zones", "Type": _PROCESS, "Status": "Completed"}
     root = root_element("JDF", form.sheet, form.sheet, node)
     first = form.separations[0]
@@ -27,24 +30,29 @@ def jdf_bytes(form: Form) -> bytes:
     resource |= _zones(first) | {"ZoneSettingsX": " ".join("0" * len(first.shares))}
     resource["PartIDKeys"] = "SignatureName SheetName Side Separation"
     profile = SubElement(SubElement(root, "ResourcePool"), "InkZoneProfile", resource)
-    for key, value in ({"SignatureName": "1"} | sheet_part(form.sheet, form.side)).items():
-        profile = SubElement(profile, "InkZoneProfile", {key: value})
-    for each in form.separations:
-        name = only_printable(each.name)
-        SubElement(profile, "InkZoneProfile", {"Separation": name, **_zones(each), OWN_INK: name})
+    signature = SubElement(profile, "InkZoneProfile", SignatureName="1")
+    sheet = SubElement(signature, "InkZoneProfile", SheetName=token(form.sheet))
+    for side in sides:
+        part = SubElement(sheet, "InkZoneProfile", Side=sheet_part(side.sheet, side.side)["Side"])
+        for each in side.separations:
+            name = only_printable(each.name)
+            SubElement(part, "InkZoneProfile", {"Separation": name, **_zones(each), OWN_INK: name})
     links = SubElement(root, "ResourceLinkPool")
     SubElement(links, "InkZoneProfileLink", rRef=resource["ID"], Usage="Output")
     return as_bytes(root)
 
 
-def xjdf_bytes(form: Form) -> bytes:
-    """Gives a whole XJDF file. The form's `sheet` also names the job."""
-    root = root_element("XJDF", form.sheet, form.sheet, {"Types": _PROCESS})
-    colours = add_colours(root, [each.name for each in form.separations])
+def xjdf_bytes(sides: Sequence[Form]) -> bytes:
+    """Gives a whole XJDF file for one sheet, whose name also names the job."""
+    root = root_element("XJDF", sides[0].sheet, sides[0].sheet, {"Types": _PROCESS})
+    names = list(dict.fromkeys(each.name for side in sides for each in side.separations))
+    tokens = dict(zip(names, add_colours(root, names), strict=True))
     profiles = SubElement(root, "ResourceSet", Name="InkZoneProfile", Usage="Output")
-    for token, each in zip(colours, form.separations, strict=True):
-        resource = add_resource(profiles, sheet_part(form.sheet, form.side) | {"Separation": token})
-        SubElement(resource, "InkZoneProfile", {**_zones(each), OWN_INK: only_printable(each.name)})
+    for side in sides:
+        for each in side.separations:
+            part = sheet_part(side.sheet, side.side) | {"Separation": tokens[each.name]}
+            zones = {**_zones(each), OWN_INK: only_printable(each.name)}
+            SubElement(add_resource(profiles, part), "InkZoneProfile", zones)
     return as_bytes(root)
 
 

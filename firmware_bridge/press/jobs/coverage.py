@@ -7,7 +7,7 @@ import numpy as np
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.inks import find_ink, normal_ink
-from chromaloop.config.job import Job, JobSource
+from chromaloop.config.job import Job, JobSource, SheetSide
 from chromaloop.config.loading import validated
 from chromaloop.config.mistakes import did_you_mean, input_error, shown, spell_key
 from chromaloop.config.schema import Mistake
@@ -27,19 +27,28 @@ def with_coverage(station: Station, job: Job) -> Job:
     if not job.prepress or all(u.coverage_pct is not None for u in scanned_units(station, job)):
         return job
     forms = read_forms(job.prepress.source, station.prepress)
-    form = _chosen(job, job.prepress, forms)
-    if note := form.paper_note(job.prepress.source):
-        logging.getLogger(__name__).warning(note)
-    return with_form(station, job, job.prepress, form)
+    source = job.prepress
+    for one_sided in job.by_side():
+        units = scanned_units(station, one_sided)
+        if any(unit.coverage_pct is None for unit in units):
+            form = _chosen(job, source, forms, one_sided.one_side)
+            if note := form.paper_note(source.source):
+                logging.getLogger(__name__).warning(note)
+            job = with_form(station, job, source, form, units)
+    return job
 
 
-def with_form(station: Station, job: Job, source: JobSource, form: Form) -> Job:
-    units = scanned_units(station, job)
+def with_form(
+    station: Station, job: Job, source: JobSource, form: Form, units: Sequence[UnitSetup]
+) -> Job:
+    """Gives the form's coverage to the units that print its side."""
     coverage = zone_coverage(station, form, str(source.source))
     names = {unit.ink: separation_for(unit.ink, source, form) for unit in units}
-    if mistakes := list(_mismatches(units, names, source, coverage)):
+    where = source.source.name + f", {form.side}," * (job.side == "both")
+    if mistakes := list(_mismatches(units, names, source, coverage, where)):
         raise input_error(job.path, mistakes)
-    return _filled(job, units, {ink: coverage[name] for ink, name in names.items() if name})
+    read = {unit.index: coverage[name] for unit in units if (name := names[unit.ink])}
+    return _filled(job, units, read)
 
 
 def with_coverage_of(station: Station, job: Job, before: Job) -> Job:
@@ -47,7 +56,7 @@ def with_coverage_of(station: Station, job: Job, before: Job) -> Job:
     if not before.prepress or _form_of(job) != _form_of(before):
         return job
     read = {
-        unit.ink: unit.coverage_pct
+        unit.index: unit.coverage_pct
         for unit in scanned_units(station, before)
         if unit.coverage_pct and find_ink(unit.ink, before.prepress.filled)
     }
@@ -60,16 +69,17 @@ def _form_of(job: Job) -> object:
     return choice, job.units, job.back_units, job.side
 
 
-def _filled(job: Job, units: Sequence[UnitSetup], by_ink: Mapping[str, Sequence[float]]) -> Job:
+def _filled(job: Job, units: Sequence[UnitSetup], by_unit: Mapping[int, Sequence[float]]) -> Job:
     tables = job.model_dump(mode="json", exclude_unset=True)
     for unit in units:
-        if unit.coverage_pct is None and unit.ink in by_ink:
+        if unit.coverage_pct is None and unit.index in by_unit:
             ink = find_ink(unit.ink, job.inks) or unit.ink
             table = tables.setdefault("inks", {}).setdefault(ink, {})
             if job.back_units:
                 table = table.setdefault(unit.side, {})
-            table["coverage_pct"] = by_ink[unit.ink]
-            tables["prepress"].setdefault("filled", []).append(ink)
+            table["coverage_pct"] = by_unit[unit.index]
+            if ink not in (filled := tables["prepress"].setdefault("filled", [])):
+                filled.append(ink)
     return validated(tables, job.path, Job)
 
 
@@ -120,7 +130,7 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(map(shown, names[:_MOST_LISTED])) + ", ..." * (len(names) > _MOST_LISTED)
 
 
-def _chosen(job: Job, source: JobSource, forms: list[Form]) -> Form:
+def _chosen(job: Job, source: JobSource, forms: list[Form], side: SheetSide | None) -> Form:
     def error(key: str, text: str) -> InputError:
         return input_error(job.path, [Mistake(("prepress", key), f"{source.source} {text}")])
 
@@ -137,7 +147,15 @@ def _chosen(job: Job, source: JobSource, forms: list[Form]) -> Form:
     if len(sheets) > 1:
         raise error("sheet", f"has the sheets {_listed(sheets)}. Name one.")
     sides = {form.side: form for form in forms if form.sheet == sheets[0]}
-    side = source.side or job.one_side or ("back" if job.back_units else None)
+    if job.side == "both" and source.side:
+        raise error("side", "is read for both sides, as the job controls both. Remove this line.")
+    if job.side == "both" and side not in sides:
+        raise error(
+            "source",
+            f"has no zone coverage that it names as the {side} of this sheet. Use a file with both "
+            f"sides, or give each ink of the {side} its coverage_pct.",
+        )
+    side = source.side or side or ("back" if job.back_units else None)
     if side is None and len(sides) > 1:
         raise error("side", 'has both sides of this sheet. Add side = "front" or side = "back".')
     form = sides.get(side, sides.get(None)) if side else next(iter(sides.values()))
@@ -151,12 +169,13 @@ def _mismatches(
     names: Mapping[str, str | None],
     source: JobSource,
     coverage: ZoneCoverage,
+    where: str,
 ) -> Iterator[Mistake]:
     for unit in units:
         if unit.coverage_pct is None and not names[unit.ink]:
             yield Mistake(
                 ("prepress",),
-                f"{source.source.name} has no separation for {shown(unit.ink)}, only "
+                f"{where} has no separation for {shown(unit.ink)}, only "
                 f"{_listed(list(coverage))}. List unit {unit.index + 1} in unused_units, or say "
                 f'which it prints: separations = {{ {spell_key(unit.ink)} = "..." }}.',
             )
@@ -167,7 +186,7 @@ def _mismatches(
         if prints and name not in names.values() and _spelling(name) not in ignored:
             yield Mistake(
                 ("prepress",),
-                f"{source.source.name} has ink on {shown(name)}, which no unit in use prints. "
+                f"{where} has ink on {shown(name)}, which no unit in use prints. "
                 "Name it in units, or, if it is not printed in this pass, add "
                 f"ignore = [{shown(name)}].",
             )

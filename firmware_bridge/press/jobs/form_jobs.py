@@ -2,7 +2,9 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -10,11 +12,11 @@ from typing import Any
 import tomlkit
 
 from chromaloop.config.errors import InputError
-from chromaloop.config.job import Job, JobSource
+from chromaloop.config.job import SIDES, Job, JobSource
 from chromaloop.config.loading import read_toml, validated
 from chromaloop.config.saving import save_bytes
 from chromaloop.config.schema import MAX_NAME_LENGTH
-from chromaloop.config.setup import resolve, scanned_units
+from chromaloop.config.setup import LEAST_COVERAGE_PCT, resolve, scanned_units
 from chromaloop.config.station import Station
 from chromaloop.drivers.files.prepress import plates
 from chromaloop.drivers.files.prepress.form import Form, plain_name
@@ -30,17 +32,39 @@ def load_template(station: Station, path: Path) -> dict[str, Any]:
     own = tables.get("prepress", {})
     source = {"source": "."} | own if isinstance(own, dict) else own
     job = validated({"name": "Template"} | tables | {"prepress": source}, path, Job)
-    resolve(station, job, read_aims(station, job))
+    for one_sided in job.by_side():
+        resolve(station, one_sided, read_aims(station, one_sided))
     if any(t.coverage_pct is not None for ink in job.inks.values() for t in ink.tables().values()):
         raise InputError(f"{path}: its coverage_pct would replace every form's own. Remove it.")
     kept = job.model_dump(mode="json", exclude_unset=True, exclude={"name"})
     return kept | {"prepress": {key: own[key] for key in ("separations", "ignore") if key in own}}
 
 
+def forms_by_job(template: dict[str, Any], forms: Sequence[Form]) -> list[list[Form]]:
+    """Each form is a job, unless the template controls both sides and its sheet has ink on both."""
+    inked = {(form.sheet, form.side): form for form in forms if _is_inked(form)}
+    jobs = []
+    for form in forms:
+        pair = [inked[form.sheet, side] for side in SIDES if (form.sheet, side) in inked]
+        if template.get("side") != "both" or len(pair) < 2 or not form.side:
+            jobs.append([form])
+        elif form.side == "front":
+            jobs.append(pair)
+    return jobs
+
+
+def _is_inked(form: Form) -> bool:
+    return any(100 * each.shares.max() >= LEAST_COVERAGE_PCT for each in form.separations)
+
+
 def make_job(
-    station: Station, template: dict[str, Any], source: Path, form: Form, folder: Path
+    station: Station, template: dict[str, Any], source: Path, forms: Sequence[Form], folder: Path
 ) -> str | None:
-    """Says what it made, if anything. A job that needs a person's hand is made all the same."""
+    """Makes the job of one form, or of a front and its back, and says what it made, if anything.
+
+    A job that needs a person's hand is made all the same.
+    """
+    form = replace(forms[0], side=None) if len(forms) > 1 else forms[0]
     is_plate = source.suffix.lower() in plates.SUFFIXES
     label = form.label[-MAX_NAME_LENGTH // 2 :]
     stem = "" if is_plate else plain_name(source.stem)[: MAX_NAME_LENGTH // 2 - 2]
@@ -56,11 +80,21 @@ def make_job(
         tables["side"] = form.side
     job, lacks = validated(tables, path, Job), ""
     settings = JobSource.model_validate(named)
-    units = scanned_units(station, job)
-    if idle := [u.index + 1 for u in units if not separation_for(u.ink, settings, form)]:
+    # A form that names no side goes with no unit of a job that has two.
+    sides = zip(job.by_side(), forms, strict=True) if len(job.by_side()) == len(forms) else ()
+    printed = [(each, scanned_units(station, one_sided)) for one_sided, each in sides]
+    if idle := [
+        unit.index + 1
+        for each, units in printed
+        for unit in units
+        if not separation_for(unit.ink, settings, each)
+    ]:
         job = validated(tables | {"unused_units": sorted({*job.unused_units, *idle})}, path, Job)
     try:
-        job = with_form(station, job, settings, form)
+        for each, units in printed:
+            job = with_form(
+                station, job, settings, each, [u for u in units if u.index + 1 not in idle]
+            )
         resolve_job(station, job)
     except InputError as error:
         lacks = f" It cannot start yet:\n{error}"

@@ -16,7 +16,7 @@ from chromaloop.config.station import Station
 from chromaloop.config.text import only_printable
 from chromaloop.drivers.files.prepress import plates
 from chromaloop.drivers.files.prepress.read import SUFFIXES, read_forms
-from chromaloop.firmware_bridge.press.jobs.form_jobs import load_template, make_job
+from chromaloop.firmware_bridge.press.jobs.form_jobs import forms_by_job, load_template, make_job
 
 POLL_S = 1.0
 QUIET_S = 3.0  # a file that has not changed for so long is taken to be complete
@@ -115,9 +115,10 @@ class HotFolder:
             if len(forms) > MAX_FORMS:
                 raise InputError(f"{source}: has over the limit of {MAX_FORMS} forms. Split it.")
             jobs.mkdir(parents=True, exist_ok=True)
-            for form in forms:
-                if made := make_job(self._station, template, source, form, jobs):
+            for own in forms_by_job(template, forms):
+                if made := make_job(self._station, template, source, own, jobs):
                     self._tell(_told(made))
+            for form in forms:
                 if note := form.paper_note(source):
                     self._tell(_told(note))
             self._faults.pop(version, None)

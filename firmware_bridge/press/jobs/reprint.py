@@ -1,5 +1,6 @@
 """Aims a reprint at the colour of an earlier job's OK sheet."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -41,27 +42,41 @@ def as_reprint(station: Station, job: Job, name: str, setup: PressSetup) -> Pres
             f"the OK sheet of {shown(name)} was measured with {' and '.join(changed)}, so its "
             f"colours cannot be compared with today's. Set that in {station.path}, or remove this.",
         )
-    if unaimed := [
-        unit.ink
-        for unit in setup.units
-        if not (find_ink(unit.ink, signed) or unit.aim_lab or unit.density)
-    ]:
+    by_side = len(before.sides) > 1 or len(setup.sides) > 1
+    earlier = {unit.index: _earlier_unit(unit, signed, by_side=by_side) for unit in setup.units}
+
+    def named(units: Iterable[UnitSetup]) -> str:
+        return ", ".join(dict.fromkeys(u.ink + f" {u.side}" * by_side for u in units))
+
+    if unaimed := [u for u in setup.units if not (earlier[u.index] or u.aim_lab or u.density)]:
         raise _error(
             job,
-            f"the OK sheet of {shown(name)} has no {', '.join(unaimed)}: it has "
-            f"{', '.join(signed)}. Give each other ink an aim, or list it in unused_units.",
+            f"the OK sheet of {shown(name)} has no {named(unaimed)}: it has "
+            f"{named(signed)}. Give each other ink an aim, or list it in unused_units.",
         )
-    if not any(find_ink(unit.ink, signed) for unit in setup.units):
-        raise _error(job, f"{shown(name)} printed {', '.join(signed)}, and this job none of them.")
+    if not any(earlier.values()):
+        raise _error(job, f"{shown(name)} printed {named(signed)}, and this job none of them.")
     is_same_sheet = (before.zones, before.sheet_zones) == (setup.zones, setup.sheet_zones)
     units = []
     for unit in setup.units:
-        if ink := find_ink(unit.ink, signed):
+        if old := earlier[unit.index]:
             own = job.inks.get(find_ink(unit.ink, job.inks) or "")
             window = own.on(unit.side).density_window if own else None
-            unit = _aimed_at(unit, signed[ink], window, is_same_sheet=is_same_sheet)
+            unit = _aimed_at(unit, old, window, is_same_sheet=is_same_sheet)
         units.append(unit)
     return setup.model_copy(update={"reprint_of": name, "units": tuple(units)})
+
+
+def _earlier_unit(
+    unit: UnitSetup, signed: Sequence[UnitSetup], *, by_side: bool
+) -> UnitSetup | None:
+    """The signed unit of this ink; of a double hit, at best the one with the same number."""
+    alike = [
+        old
+        for old in signed
+        if find_ink(unit.ink, [old.ink]) and (old.side == unit.side or not by_side)
+    ]
+    return min(alike, key=lambda old: old.index != unit.index, default=None)
 
 
 def _aimed_at(
@@ -80,8 +95,8 @@ def _aimed_at(
 
 def _signed_colours(
     journal: Journal, job: Job, name: str
-) -> tuple[PressSetup, dict[str, UnitSetup]]:
-    """The earlier job's setup, and its units by ink, each aimed at its colour on the OK sheet."""
+) -> tuple[PressSetup, Sequence[UnitSetup]]:
+    """The earlier job's setup, and its signed units, each aimed at its colour on the OK sheet."""
     if run := next(runs_of_job(journal, name), None):
         setup = run.start.setup
         if not run.adjustments.ok_sheet:
@@ -96,10 +111,10 @@ def _signed_colours(
     if kept := journal.kept_signed(name):
         with suppress(ValueError):  # if it is damaged, the journal no longer holds the job
             setup = PressSetup.model_validate_json(kept)
-            return setup, {unit.ink: unit for unit in setup.units}
+            return setup, setup.units
     # A reprint that has begun has its aims, whatever became of the earlier job.
     if (run := next(runs_of_job(journal, job.name), None)) and run.start.setup.reprint_of == name:
-        return run.start.setup, {u.ink: u for u in run.start.setup.units if u.is_signed}
+        return run.start.setup, [u for u in run.start.setup.units if u.is_signed]
     raise _error(
         job,
         f"the journal holds no job {shown(name)}.{did_you_mean(name, journal.job_names())} "
@@ -113,19 +128,19 @@ def keep_signed_colours(writer: Journal, reader: Journal, end: int) -> None:
     for name in {start.record.setup.job_name for start in starts}:
         run = next(runs_of_job(reader, name), None)
         if run and (units := _signed_units(reader, run)):
-            signed = run.start.setup.model_copy(update={"units": tuple(units.values())})
+            signed = run.start.setup.model_copy(update={"units": tuple(units)})
             writer.keep_signed(name, signed.model_dump_json())
 
 
-def _signed_units(journal: Journal, run: LastRun) -> dict[str, UnitSetup]:
+def _signed_units(journal: Journal, run: LastRun) -> list[UnitSetup]:
     """Empty if the run has no OK sheet with colours."""
     setup = run.start.setup
     if not (ok_sheet := run.adjustments.ok_sheet):
-        return {}
+        return []
     labs: dict[int, Lab] = ok_sheet.lab
     if not labs and (found := scanned_sheet(journal, setup.job_name, ok_sheet.number)):
         setup, labs = found[0], {ink.unit: ink.lab for ink in found[1].inks if ink.lab}  # format 1
-    units = {}
+    units = []
     for unit in setup.units:
         if unit.index in labs and unit.index in ok_sheet.density:
             density, (low, high) = (
@@ -135,7 +150,7 @@ def _signed_units(journal: Journal, run: LastRun) -> dict[str, UnitSetup]:
             low = max(min(low, density - _ROOM_DENSITY), ANY_INK[0])
             window = round(low, 2), round(max(high, density + _ROOM_DENSITY), 2)
             aimed = {"aim_lab": labs[unit.index], "density_window": window}
-            units[unit.ink] = unit.model_copy(update=aimed)
+            units.append(unit.model_copy(update=aimed))
     return units
 
 

@@ -44,10 +44,11 @@ def with_settled_keys(
 
 
 def same_form(unit: UnitSetup, before: PressSetup) -> UnitSetup | None:
-    """The unit that printed this one's ink and coverage on an earlier job."""
+    """The unit that printed this one's ink and coverage on an earlier job, at best itself."""
     alike = (old for old in before.units if find_ink(old.ink, [unit.ink]))
     forms = (old for old in alike if old.coverage_pct == unit.coverage_pct)
-    return next(forms, None) if unit.coverage_pct else None
+    nearest = min(forms, key=lambda old: old.index != unit.index, default=None)
+    return nearest if unit.coverage_pct else None
 
 
 def _held_density(sample: UnitSample, last: LastRun, *, is_nudged: bool) -> float:

@@ -56,4 +56,4 @@ class Shop:
     def coverage(self, name):
         setup = resolve(self.station, with_coverage(self.station, load_job(self.jobs[name])))
         assert setup.paper_name == "Gloss"
-        return {unit.ink: unit.coverage_pct for unit in setup.units}
+        return {unit.name: unit.coverage_pct for unit in setup.units}

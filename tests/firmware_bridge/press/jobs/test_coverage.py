@@ -24,7 +24,7 @@ def coverage(folder, forms=FORM, job="", source="", name="form.jdf", **station):
     )
     station = write_station(folder, **station)
     setup = resolve(station, with_coverage(station, load_job(folder / "job.toml")))
-    return {unit.ink: unit.coverage_pct for unit in setup.units}
+    return {unit.name: unit.coverage_pct for unit in setup.units}
 
 
 @pytest.mark.parametrize(
@@ -120,3 +120,30 @@ def test_the_command(tmp_path):
     command += ["--station", str(tmp_path / "station.toml"), "--json"]
     (form,) = json.loads(CliRunner().invoke(app, command).stdout)["forms"]
     assert (form["sheet"], form["coverage_pct"]["Black"]) == ("A", [10, 20, 30, 40])
+
+
+BOTH = "units = ['K', 'C', 'K']\nback_units = [3]\nside = 'both'"
+TWO_SIDES = FORM | {("A", "Back"): {"Black": [0.5] * 4}}
+
+
+def test_each_side_of_a_two_sided_job_gets_its_own_form(tmp_path):
+    assert coverage(tmp_path, TWO_SIDES, BOTH, inks="KCM") == {
+        "K front": (10, 20, 30, 40),
+        "C": (40, 30, 20, 10),
+        "K back": (50,) * 4,
+    }
+    typed = f"{BOTH}\ninks.K.back.coverage_pct = [5, 5, 5, 5]"
+    assert coverage(tmp_path, FORM, typed, inks="KCM")["K back"] == (5,) * 4
+
+
+@pytest.mark.parametrize(
+    ("case", "cause"),
+    [
+        ({"forms": FORM}, "names as the back"),
+        ({"forms": TWO_SIDES, "source": "side = 'back'"}, "Remove this line"),
+        ({"forms": FORM | {("A", "Back"): FORM["A", "Front"]}}, 'back, has ink on "Cyan"'),
+    ],
+)
+def test_one_sides_form_never_stands_for_the_other(tmp_path, case, cause):
+    with pytest.raises(InputError, match=cause):
+        coverage(tmp_path, job=BOTH, inks="KCM", **case)

@@ -120,6 +120,43 @@ def test_a_real_file_gives_eight_jobs_ready_to_start(tmp_path, reference_data):
     assert [set(shop.coverage(name)) for name in shop.jobs] == [set("KCMY")] * 8
 
 
+def perfector(folder, inks, zones=4):
+    shop = Shop(folder, inks=inks * 2, zones=zones)
+    back = list(range(len(inks) + 1, 2 * len(inks) + 1))
+    shop.template.write_text(f"{shop.template.read_text()}\nback_units = {back}\nside = 'both'")
+    return shop
+
+
+def test_a_perfector_gets_one_job_for_a_sheet_with_ink_on_both_sides(tmp_path):
+    shop = perfector(tmp_path, "KC")
+    back, blank = {"Black": [0.5] * 4}, {"Black": [0] * 4}
+    shop.drop({("A", "Back"): back} | FORM | {("B", "Back"): back, ("B", "Front"): blank})
+    (shop.inbox / "job.jdf").unlink()
+    assert set(shop.jobs) == {"job, A", "job, B, back", "job, B, front"}
+    assert shop.coverage("job, A") == {
+        "K front": (10, 20, 30, 40),
+        "C": (40, 30, 20, 10),
+        "K back": (50,) * 4,
+    }
+    assert shop.coverage("job, B, back") == {"K": (50,) * 4}
+
+
+def test_a_perfector_does_not_guess_the_side_of_a_form(tmp_path):
+    shop = perfector(tmp_path, "K")
+    plate(shop.inbox / "Cover_Black.png")
+    shop.wait()
+    assert "cannot start yet" in shop.told[0]
+
+
+def test_a_real_file_gives_a_perfector_four_jobs(tmp_path, reference_data):
+    shop = perfector(tmp_path, "KCMY", 32)
+    shutil.copy(reference_data / "jobs" / "prinect_light_forms.jdf", shop.inbox)
+    shop.wait()
+    assert [len(shop.coverage(name)) for name in shop.jobs] == [8] * 4
+    first = shop.coverage("prinect_light_forms, FB 001")
+    assert (first["Y front"][3], first["Y back"][3]) == pytest.approx((43.6, 2.0), abs=0.1)
+
+
 def test_check_finds_a_bad_template_and_a_missing_folder(shop):
     shop.template.write_text("aim = 'FOGRA51'\ninks.C.coverage_pct = [5, 5, 5, 5]")
     shop.inbox.rmdir()

@@ -37,7 +37,7 @@ def test_a_restart_leaves_the_hot_folders_newer_form_until_it_is_chosen(rigs):
     def arrive(share):
         source.write_text(jdf({("A", "Front"): dict.fromkeys(rig.names, (share,) * 12)}))
         [form] = read_forms(source, station.prepress)
-        make_job(station, {"aim": "FOGRA51", "prepress": {}}, source, form, rig.folder)
+        make_job(station, {"aim": "FOGRA51", "prepress": {}}, source, [form], rig.folder)
 
     arrive(0.2)
     [rig.job_file] = rig.folder.glob("flyer*.toml")
