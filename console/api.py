@@ -12,7 +12,7 @@ from dataclasses import asdict
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -36,12 +36,12 @@ from chromaloop.workflows.recipes.recipe import Match, check_method, check_wishe
 if TYPE_CHECKING:
     from chromaloop.workflows.audit.result import Audit
     from chromaloop.workflows.grading.cloth import ClothGrading
-    from chromaloop.workflows.grading.sheet_grades import SheetGrades
+    from chromaloop.workflows.grading.sheet_grades import SheetGrades, SideGrades
     from chromaloop.workflows.models.odd_rows import OddRow
     from chromaloop.workflows.models.studies import Findings
     from chromaloop.workflows.models.targets import Target
 else:  # `checked` needs these names, and importing them would be slow
-    Audit = ClothGrading = Findings = OddRow = SheetGrades = Target = Any
+    Audit = ClothGrading = Findings = OddRow = SheetGrades = SideGrades = Target = Any
 
 AnyModel = Model | InkModel
 
@@ -226,13 +226,14 @@ def grade(
     aim: FileName | None = None,
     job: FileName | None = None,
     station: FileName | None = None,
+    side: Literal["front", "back"] | None = None,
     status: DensityStatus | None = None,
     density_base: DensityBase | None = None,
     backing: Backing | None = None,
     geometry: Geometry | None = None,
     force: bool = False,
     **reading: Any,
-) -> "SheetGrades":
+) -> "SheetGrades | SideGrades":
     """Judges measured sheets against an aim or a job. See its `passed`. `out` is a folder."""
     from chromaloop.workflows.grading.sheets import grade_sheets
 
@@ -250,6 +251,7 @@ def grade(
         options_of(ReadOptions, reading),
         measured,
         None if station is None else Path(station),
+        side,
     )
     if out is not None:
         grades.save(Path(out), force, *places)

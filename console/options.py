@@ -1,7 +1,7 @@
 """Arguments that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,6 +11,10 @@ StationFile = Annotated[Path, typer.Argument(metavar="STATION", help="The statio
 JobFile = Annotated[Path | None, typer.Option("--job", metavar="JOB", help="The job.toml file.")]
 ForceFlag = Annotated[
     bool, typer.Option("--force", help="Replace an existing file, even if what it holds is lost.")
+]
+SideOption = Annotated[
+    Literal["front", "back"] | None,
+    typer.Option(case_sensitive=False, help="Only this side, of a job that has two."),
 ]
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chromaloop.config.errors import InputError
-from chromaloop.config.job import Job, load_job
+from chromaloop.config.job import Job, SheetSide, load_job
 from chromaloop.config.loading import Document, load, read_toml
 from chromaloop.config.loom import LoomJob, LoomStation, load_any_station, load_loom_job
+from chromaloop.config.messages import phrase
 from chromaloop.config.station import Station
 from chromaloop.firmware_bridge.press.jobs.job_files import job_files, press_jobs
 from chromaloop.firmware_bridge.station.engagement import Mode
@@ -83,12 +84,10 @@ class PressMachine:
 
         return replay(self.station.data_dir)
 
-    def report(self, job: str | None) -> tuple[Report, str | None]:
-        from chromaloop.firmware_bridge.press.job_history import read_job_history
-        from chromaloop.workflows.reports.press.report import press_report
+    def report(self, job: str | None, side: SheetSide | None = None) -> tuple[Report, str | None]:
+        from chromaloop.workflows.reports.press.report import journal_report
 
-        history = read_job_history(self.station.data_dir, job)
-        return press_report(history, self.station.name), history.damage
+        return journal_report(self.station, job, side)
 
     def jobs(self) -> dict[str, Path]:
         return press_jobs(self.station, self.station.path.parent)
@@ -140,10 +139,12 @@ class LoomMachine:
 
         return replay(self.station.data_dir)
 
-    def report(self, job: str | None) -> tuple[Report, str | None]:
+    def report(self, job: str | None, side: SheetSide | None = None) -> tuple[Report, str | None]:
         from chromaloop.firmware_bridge.loom.job_history import read_job_history
         from chromaloop.workflows.reports.loom_job import loom_report
 
+        if side:
+            raise InputError(phrase("A loom's job has no sides. Leave out {side}."))
         history = read_job_history(self.station.data_dir, job)
         return loom_report(history, self.station.name), history.damage
 

@@ -8,7 +8,7 @@ import typer
 from chromaloop.colorimetry.conditions import Backing, DensityBase, DensityStatus, Geometry
 from chromaloop.console.commands.grade_cloth import Cloth, grade_cloth, is_cloth
 from chromaloop.console.option_groups import with_option_groups
-from chromaloop.console.options import ForceFlag, JobFile
+from chromaloop.console.options import ForceFlag, JobFile, SideOption
 from chromaloop.console.output import JsonFlag, show_result
 from chromaloop.console.table_options import Reading
 from chromaloop.drivers.files.options import ReadOptions
@@ -48,6 +48,7 @@ def grade(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also write the report in this folder.")
     ] = None,
+    side: SideOption = None,
     *,
     measured: Measured,
     cloth: Cloth,
@@ -56,12 +57,12 @@ def grade(
     as_json: JsonFlag = False,
 ) -> None:
     """Judge measured sheets or cloth with no station. Exit 1 means a fail."""
-    if is_cloth(cloth, aim=aim, station=station, **measured):
+    if is_cloth(cloth, aim=aim, station=station, side=side, **measured):
         raise typer.Exit(0 if grade_cloth(files, job, out, cloth, reading, force, as_json) else 1)
 
     from chromaloop.workflows.grading.sheets import grade_sheets
 
-    grades = grade_sheets(files, aim, job, ReadOptions(**reading), measured, station)
+    grades = grade_sheets(files, aim, job, ReadOptions(**reading), measured, station, side)
     written = list(map(str, grades.save(out, force, *files))) if out else []
     fields = grades.fields | {"files": written} if as_json else {}
     show_result("\n".join([grades.text, *written]), fields, as_json)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from chromaloop.config.errors import InputError
-from chromaloop.console.options import ForceFlag, StationFile
+from chromaloop.console.options import ForceFlag, SideOption, StationFile
 from chromaloop.console.output import JsonFlag, show_result
 
 
@@ -16,6 +16,7 @@ def report(
     job: Annotated[
         str | None, typer.Option(metavar="NAME", help="The job's name. Default: the last job.")
     ] = None,
+    side: SideOption = None,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -32,7 +33,7 @@ def report(
         raise InputError(
             f"{out}: the station takes files in this folder for scans. Name another with --out."
         )
-    made, damage = machine.report(job)
+    made, damage = machine.report(job, side)
     files = list(map(str, made.save(out, force, station)))
     fields = {name: for_json(value) for name, value in made.figures.items()}
     text = "\n".join(filter(None, [made.summary, damage, *files]))

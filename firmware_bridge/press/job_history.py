@@ -11,11 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from chromaloop.config.errors import InputError
+from chromaloop.config.job import SheetSide
 from chromaloop.config.messages import phrase
 from chromaloop.config.mistakes import shown
 from chromaloop.config.setup import PressSetup
 from chromaloop.firmware_bridge.press.jobs.past_runs import job_name
-from chromaloop.firmware_bridge.press.measured_job import CountedSheet, MeasuredJob, mean_solids
+from chromaloop.firmware_bridge.press.measured_job import (
+    CountedSheet,
+    MeasuredJob,
+    mean_solids,
+    one_unit_per_ink,
+)
 from chromaloop.firmware_bridge.press.records import (
     Command,
     Decision,
@@ -60,53 +66,84 @@ class JobHistory(MeasuredJob):
     damage: str | None  # names the entries that could not be read
 
 
-def read_job_history(data_dir: Path, job: str | None = None) -> JobHistory:
+def read_job_history(
+    data_dir: Path, job: str | None = None, side: SheetSide | None = None
+) -> JobHistory:
+    """Reads the named side, or else the first that has a scan."""
+    return next(filter(None, read_sides(data_dir, job, side).values()))
+
+
+def read_sides(
+    data_dir: Path, job: str | None = None, side: SheetSide | None = None
+) -> dict[SheetSide, JobHistory | None]:
+    """Reads the named side, or else each that the job controls. At least one has a scan."""
     source = data_dir / FILE_NAME
-    with open_job(data_dir, job, Started, job_name, _basis) as (journal, alike, left_out):
-        setup, log = alike[-1].start.setup, _JobLog()
-        for run in alike:
-            log.read(journal, run)
-        if not (reference := log.reference(journal)):
+    with open_job(data_dir, job, Started, job_name, lambda _: None) as (journal, runs, _):
+        setup = runs[-1].start.setup
+        if side and not any(side in run.start.setup.sides for run in runs):
             raise InputError(
-                f"{source}: no scan of {shown(setup.job_name)} has counted yet with its present "
+                f"{source}: {shown(setup.job_name)} has controlled only the {setup.sides[0]}. "
+                + phrase("Leave out {side}.")
+            )
+        sides = {
+            each: _read_side(journal, runs, each) for each in ([side] if side else setup.sides)
+        }
+        if not any(sides.values()):
+            what = f"the {side} of " * bool(side) + shown(setup.job_name)
+            raise InputError(
+                f"{source}: no scan of {what} has counted yet with its present "
                 "inks, aims and conditions. Scan a sheet"
                 + phrase(", or name another job with {job}.")
             )
-        sheets = log.sheets
-        in_colour = next((at for at, sheet in enumerate(sheets) if sheet.in_colour), None)
-        ok_sheet = log.ok_sheet
-        first = (in_colour or 0) if ok_sheet is None else ok_sheet + 1
-        spread = np.linspace(first, len(sheets) - 1, min(SAMPLE_SHEETS, len(sheets) - first))
-        sampled = [log.places[round(at)] for at in spread]
-        return JobHistory(
-            setup=setup,
-            runs=len(alike),
-            runs_left_out=left_out,
-            sheets=sheets,
-            ignored=log.ignored,
-            ok_sheet=ok_sheet,
-            production_from=first,
-            scans_to_colour=None if in_colour is None else in_colour + 1,
-            sheets_to_colour=None
-            if in_colour is None or any(run.start.setup.is_manual for run in alike)
-            else _printed(journal, alike, log.places[in_colour], sheets[in_colour].impression),
-            reference=reference[0],
-            reference_inks=reference[1],
-            sample=[bar for place in sampled if (bar := _bar(journal, place))],
-            changes=log.changes,
-            moves=log.moves,
-            damage=journal.damage(),
-        )
+        return sides
 
 
-def _basis(start: Started) -> object:
-    """What two runs must share for their sheets to be compared."""
-    inks = [(unit.ink, unit.side, unit.aim_lab) for unit in start.setup.units]
-    return inks, start.setup.aim_name, start.setup.conditions
+def _read_side(journal: Journal, runs: list[Run[Started]], side: SheetSide) -> JobHistory | None:
+    own = [run for run in runs if side in run.start.setup.sides]
+    setup, log = own[-1].start.setup, _JobLog(side)
+    alike = [run for run in own if _basis(run.start.setup.on(side)) == _basis(setup.on(side))]
+    for run in alike:
+        log.read(journal, run)
+    if not (reference := log.reference(journal)):
+        return None
+    sheets = log.sheets
+    in_colour = next((at for at, sheet in enumerate(sheets) if sheet.in_colour), None)
+    ok_sheet = log.ok_sheet
+    first = (in_colour or 0) if ok_sheet is None else ok_sheet + 1
+    spread = np.linspace(first, len(sheets) - 1, min(SAMPLE_SHEETS, len(sheets) - first))
+    sampled = [log.places[round(at)] for at in spread]
+    return JobHistory(
+        setup=one_unit_per_ink(setup.on(side)),
+        side=side if len(setup.sides) > 1 else None,
+        runs=len(alike),
+        runs_left_out=len(runs) - len(alike),
+        sheets=sheets,
+        ignored=log.ignored,
+        ok_sheet=ok_sheet,
+        production_from=first,
+        scans_to_colour=None if in_colour is None else in_colour + 1,
+        sheets_to_colour=None
+        if in_colour is None or any(run.start.setup.is_manual for run in alike)
+        else _printed(journal, alike, log.places[in_colour], sheets[in_colour].impression),
+        reference=reference[0],
+        reference_inks=reference[1],
+        sample=[bar for place in sampled if (bar := _bar(journal, place, side))],
+        changes=log.changes,
+        moves=log.moves,
+        damage=journal.damage(),
+    )
+
+
+def _basis(setup: PressSetup) -> object:
+    """What two runs must share for their sheets of one side to be compared."""
+    return [(unit.ink, unit.aim_lab) for unit in setup.units], setup.aim_name, setup.conditions
 
 
 class _JobLog:
-    def __init__(self) -> None:
+    """One side's sheets. A command or note that names no side is in the log of both."""
+
+    def __init__(self, side: SheetSide) -> None:
+        self._side = side
         self.sheets: list[CountedSheet] = []
         self.places: list[_Place] = []  # by sheet
         self.changes: list[Change] = []
@@ -116,17 +153,22 @@ class _JobLog:
 
     def read(self, journal: Journal, run: Run[Started]) -> None:
         self.changes.append(Change(run.at, STATION, "start", f"The mode is {run.start.mode}."))
-        if self.ok_sheet is not None and not run.start.adjustments.ok_sheet:
+        setup, held = run.start.setup.on(self._side), run.start.adjustments.ok_sheet
+        units = {unit.index for unit in setup.units}
+        if self.ok_sheet is not None and not (held and units & held.density.keys()):
             dropped = "The station no longer holds the OK sheet's colour."
             self.changes.append(Change(run.at, STATION, "start", dropped))
         for entry, command in decisions_of(journal, run, Command, Decision, self.changes):
             decision = entry.record
+            if (decision.side or (command and command.side)) not in (None, self._side):
+                continue
             if command:
                 self._handle_command(entry.at, command, decision, run.start.setup)
             elif decision.inks and decision.outcome not in _NOT_COUNTED:
-                solids = mean_solids(decision.inks)
+                inks = [ink for ink in decision.inks if ink.unit in units]
+                solids = mean_solids(inks, setup)
                 number = decision.impression or 0
-                fine = decision.in_colour and not any(ink.locked_out for ink in decision.inks)
+                fine = bool(inks) and all(ink.in_colour and not ink.locked_out for ink in inks)
                 self.sheets.append(
                     CountedSheet(entry.at, number, decision.is_sheet_known, fine, solids)
                 )
@@ -144,7 +186,7 @@ class _JobLog:
             at = -1 if self.ok_sheet is None else self.ok_sheet
             place = self.places[at]
             decided = next(journal.records(Decision, after=place.entry - 1))
-            if bar := _bar(journal, place):
+            if bar := _bar(journal, place, self._side):
                 return bar, decided.record.inks
             del self.sheets[at], self.places[at]
             self.ok_sheet = None
@@ -176,14 +218,14 @@ class _JobLog:
 
 
 def _moved(decision: Decision, run: Run[Started]) -> str:
-    inks = [unit.ink for unit in run.start.setup.units if unit.index in decision.keys_pct]
+    inks = [unit.name for unit in run.start.setup.units if unit.index in decision.keys_pct]
     return f"Sheet {decision.impression} ({', '.join(inks)}): {decision.reason}"
 
 
-def _bar(journal: Journal, place: _Place) -> BarColours | None:
+def _bar(journal: Journal, place: _Place, side: SheetSide) -> BarColours | None:
     entry = next(journal.candidates(Scanned, before=place.entry, newest_first=True), None)
     scan = journal.read(entry, Scanned) if entry else None
-    return read_bar(scan, place.run.start.setup) if scan else None
+    return read_bar(scan, place.run.start.setup.on(side)) if scan else None
 
 
 def _printed(journal: Journal, runs: list[Run[Started]], until: _Place, impression: int) -> int:

@@ -6,6 +6,7 @@ from itertools import compress
 from math import nan
 from typing import NamedTuple
 
+from chromaloop.config.job import SheetSide
 from chromaloop.config.setup import PressSetup
 from chromaloop.firmware_bridge.press.records import InkReport
 from chromaloop.firmware_bridge.press.scans.bar_colours import BarColours
@@ -25,7 +26,8 @@ class CountedSheet(NamedTuple):
 class MeasuredJob:
     """All that a report's figures need."""
 
-    setup: PressSetup
+    setup: PressSetup  # of one side, with one unit for each ink
+    side: SheetSide | None = None  # to be named, in a job that has two
     sheets: list[CountedSheet]
     ok_sheet: int | None = None  # this and the next two are places in `sheets`
     worst_sheet: int | None = None  # of several that are graded one by one
@@ -46,8 +48,18 @@ class MeasuredJob:
         return "last sheet" if self.worst_sheet is None else "worst sheet"
 
 
-def mean_solids(inks: Sequence[InkReport]) -> list[Solid]:
-    return [(*(ink.lab or (nan, nan, nan)), _mean_density(ink)) for ink in inks]
+def one_unit_per_ink(setup: PressSetup) -> PressSetup:
+    """A double hit prints one colour, for which its first unit stands."""
+    inks = [unit.ink for unit in setup.units]
+    units = tuple(unit for at, unit in enumerate(setup.units) if inks.index(unit.ink) == at)
+    return setup.model_copy(update={"units": units})
+
+
+def mean_solids(inks: Sequence[InkReport], setup: PressSetup) -> list[Solid]:
+    """Gives one for each ink of one side's setup."""
+    told = {ink.unit: (*(ink.lab or (nan,) * 3), _mean_density(ink)) for ink in inks}
+    first = {unit.ink: unit.index for unit in reversed(setup.units)}
+    return [told.get(index, (nan,) * 4) for index in sorted(first.values())]
 
 
 def _mean_density(ink: InkReport) -> float:

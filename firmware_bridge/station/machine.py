@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from chromaloop.config.job import SheetSide
 from chromaloop.config.loading import Document
 from chromaloop.config.loom import LoomStation
 from chromaloop.config.station import Station
@@ -64,7 +65,7 @@ class Machine(Protocol):
 
     def replay(self) -> Replay: ...
 
-    def report(self, job: str | None) -> tuple[Report, str | None]:
+    def report(self, job: str | None, side: SheetSide | None = None) -> tuple[Report, str | None]:
         """Reports on the named job or the last, and names any damaged journal entries."""
 
     def jobs(self) -> dict[str, Path]:

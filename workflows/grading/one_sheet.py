@@ -14,7 +14,12 @@ from chromaloop.drivers.instruments.contract import Scan
 from chromaloop.firmware_bridge.press.control.targets import Targets
 from chromaloop.firmware_bridge.press.control.unit import name_zones
 from chromaloop.firmware_bridge.press.control.verdict import judge_sheet
-from chromaloop.firmware_bridge.press.measured_job import CountedSheet, MeasuredJob, mean_solids
+from chromaloop.firmware_bridge.press.measured_job import (
+    CountedSheet,
+    MeasuredJob,
+    mean_solids,
+    one_unit_per_ink,
+)
 from chromaloop.firmware_bridge.press.records import Scanned
 from chromaloop.firmware_bridge.press.scans.bar_colours import BarColours, Colour, read_bar
 from chromaloop.firmware_bridge.press.scans.patches import UnusableScanError, condition_note
@@ -52,9 +57,15 @@ def measured_sheet(
         impression=number if scan.impression is None else scan.impression,
         is_sheet_known=scan.impression is not None,
         in_colour=all(ink.in_colour for ink in inks),
-        solids=mean_solids(inks),
+        solids=mean_solids(inks, setup),
     )
-    job = MeasuredJob(setup=setup, sheets=[counted], reference=bar, reference_inks=inks, sample=[])
+    job = MeasuredJob(
+        setup=one_unit_per_ink(setup),
+        sheets=[counted],
+        reference=bar,
+        reference_inks=inks,
+        sample=[],
+    )
     return job, list(filter(None, notes))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.config.errors import InputError
+from chromaloop.config.job import SheetSide
 from chromaloop.drivers.files.options import ReadOptions
 from chromaloop.drivers.files.read import read_table
 from chromaloop.drivers.files.scans import scan_from_table
@@ -53,6 +54,13 @@ def _in_number_order(path: Path) -> str:
 def read_scan(path: Path, options: ReadOptions) -> Scan:
     scan = scan_from_table(read_table(path, options))
     return replace(scan, source=str(path))
+
+
+def of_side(scans: Sequence[Scan], side: SheetSide | None) -> list[Scan]:
+    """Leaves out the scans that say that they show the other side."""
+    if not (own := [scan for scan in scans if not side or scan.side in (None, side)]):
+        raise InputError(f"No file shows the {side}: each has the other as its SIDE. Name others.")
+    return own
 
 
 def conditions_of(

@@ -12,6 +12,7 @@ from chromaloop.workflows.reports.job import JobReport, figure, figure_beside, f
 from chromaloop.workflows.reports.page import Cell, Grid, Section
 from chromaloop.workflows.reports.press.figures import Deviation, Paper
 from chromaloop.workflows.reports.press.outcome import Outcome
+from chromaloop.workflows.reports.press.sides import BySide
 
 _MOST_LISTED_SHEETS = 20
 _MOST_PRINTED_SHEETS = 200
@@ -121,6 +122,14 @@ class SheetGrades:
             lines += [*[""] * bool(failed), f"The worst sheet, {worst.file}, {word}:"]
         return "\n".join([*lines, *worst.lines()])
 
+    @property
+    def figures(self) -> dict[str, object]:
+        return self.fields
+
+    @property
+    def summary(self) -> str:
+        return self.text
+
     def save(self, folder: Path, force: bool, *inputs: Path) -> list[Path]:
         """Writes the report. `inputs` are the files and folders that were named."""
         files = (Path(sheet.file) for sheet in self.sheets)
@@ -160,6 +169,22 @@ class SheetGrades:
             for each in shown
         ]
         return Grid(caption, ("File", "Result", "Why"), rows, text_columns=3)
+
+
+class SideGrades(BySide[SheetGrades]):
+    """The grades of a job that has two sides, under the names that `SheetGrades` uses."""
+
+    @property
+    def sheets(self) -> list[GradedSheet]:
+        return [sheet for part in self.sides.values() if part for sheet in part.sheets]
+
+    @property
+    def fields(self) -> dict[str, object]:
+        return self.figures
+
+    @property
+    def text(self) -> str:
+        return self.summary
 
 
 def _ink_row(ink: Deviation) -> tuple[str, ...]:

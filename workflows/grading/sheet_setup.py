@@ -51,7 +51,8 @@ def _inks(job: Job) -> list[str]:
             'Add the inks in unit order, as in units = ["K", "C", "M", "Y"].'
         )
     process = list("KCMY") if job.aim or not job.inks else []
-    return [*process, *(ink for ink in job.inks if not find_ink(ink, process))]
+    doubled = [ink for ink, own in job.inks.items() if own.on(job.one_side or "front").double_hit]
+    return [*process, *(ink for ink in job.inks if not find_ink(ink, process)), *doubled]
 
 
 def _on_one_side(ink: JobInk, job: Job, has_zones: bool) -> JobInk:

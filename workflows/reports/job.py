@@ -40,11 +40,7 @@ class JobReport:
         """The page lists its tables' checksums, so that the next report can tell edited ones."""
         from chromaloop.drivers.files.conversion import saver_for
 
-        if folder.resolve() in map(Path.resolve, inputs):
-            raise InputError(
-                f"{folder}: the report's files would be taken for measurements next time. "
-                + phrase("Name another folder with {out}.")
-            )
+        refuse_measured_folder(folder, inputs)
         make_folder(folder)
         page = folder / "report.html"
         tables = {folder / f"report-{name}.csv": columns for name, columns in self.tables.items()}
@@ -64,6 +60,14 @@ class JobReport:
             checksums = b"".join(_checksum(drafts[path]) for path in data)
             save_bytes(drafts[page], self.page.html() + checksums)
         return list(drafts)
+
+
+def refuse_measured_folder(folder: Path, inputs: Sequence[Path]) -> None:
+    if folder.resolve() in map(Path.resolve, inputs):
+        raise InputError(
+            f"{folder}: the report's files would be taken for measurements next time. "
+            + phrase("Name another folder with {out}.")
+        )
 
 
 def _checksum(path: Path) -> bytes:

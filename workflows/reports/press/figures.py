@@ -93,9 +93,9 @@ class PressFigures:
 
     def deviations(self) -> Iterator[Deviation]:
         sheet = self._history.reference_at
-        told = {ink.ink: ink for ink in self._history.reference_inks}
+        told = {ink.unit: ink for ink in self._history.reference_inks}
         for at, unit in enumerate(self._history.setup.units):
-            tolerance, aim, ink = unit.deviation_tolerance, self.aim_lab[at], told.get(unit.ink)
+            tolerance, aim, ink = unit.deviation_tolerance, self.aim_lab[at], told.get(unit.index)
             zone_lab, densities = self._zones(at, self.density[sheet, at])
             zone, worst = worst_zone(tolerance, unit.aim_lab, zone_lab, self._counted[at])
             difference = float(tolerance.difference(aim, self.lab[sheet, at]))

@@ -1,6 +1,8 @@
 """A press job's report for the customer."""
 
-from chromaloop.firmware_bridge.press.job_history import JobHistory
+from chromaloop.config.job import SheetSide
+from chromaloop.config.station import Station
+from chromaloop.firmware_bridge.press.job_history import JobHistory, read_sides
 from chromaloop.firmware_bridge.press.measured_job import CountedSheet, MeasuredJob
 from chromaloop.workflows.reports.job import (
     JobReport,
@@ -20,6 +22,7 @@ from chromaloop.workflows.reports.press.figures import (
     PressFigures,
 )
 from chromaloop.workflows.reports.press.outcome import PASS_RULE, SCORE_RULE, outcome
+from chromaloop.workflows.reports.press.sides import BySide
 from chromaloop.workflows.reports.press.solids import result_grid, solids_blocks
 from chromaloop.workflows.reports.press.tint_figures import TintFigures
 from chromaloop.workflows.reports.press.tints import (
@@ -28,6 +31,20 @@ from chromaloop.workflows.reports.press.tints import (
     spread_grid,
     tone_blocks,
 )
+
+
+def journal_report(
+    station: Station, job: str | None, side: SheetSide | None
+) -> tuple[JobReport | BySide[JobReport], str | None]:
+    """Reports on each side of the named job or the last, and names any damaged entries."""
+    histories = read_sides(station.data_dir, job, side)
+    *_, last = filter(None, histories.values())
+    if not last.side:
+        return press_report(last, station.name), last.damage
+    reports = {
+        name: press_report(each, station.name) if each else None for name, each in histories.items()
+    }
+    return BySide(last.setup.job_name, reports), last.damage
 
 
 def press_report(history: MeasuredJob, station: str | None = None) -> JobReport:
@@ -109,8 +126,9 @@ def press_report(history: MeasuredJob, station: str | None = None) -> JobReport:
         tables["changes"] = change_columns([*journal.changes, *journal.moves])
     told = "".join(f" {name}: {text}." for name, text in facts.items() if "to colour" in name)
     shown = [each for each in sections if each.blocks]
+    title = ", ".join(filter(None, (setup.job_name, history.side)))
     return JobReport(
-        Page(f"Colour report: {setup.job_name}", facts, shown, opening),
+        Page(f"Colour report: {title}", facts, shown, opening),
         f"{setup.job_name}: {facts['Scans']}.{told}\n{opening.word}. {reason}",
         fields,
         tables,
