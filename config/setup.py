@@ -157,6 +157,8 @@ class PressSetup(BaseModel):
     sheet_zones: tuple[int, ...] = Field(default_factory=lambda setup: tuple(range(setup["zones"])))
     """From 0."""
     bar: Bar = Field(default_factory=_default_bar)
+    is_perfecting: bool = False
+    """The job prints both sides, whichever it controls."""
     back: BackSetup | None = None
     """If both sides are controlled. The bar, paper and aim patches above are then the front's."""
 
@@ -231,6 +233,7 @@ def resolve(station: Station, job: Job, aims: JobAims | None = None) -> PressSet
         console=station.press.console,
         sheet_zones=pairing.sheet.zones,
         bar=bar,
+        is_perfecting=len(set(pairing.sides.values())) > 1,
     )
 
 

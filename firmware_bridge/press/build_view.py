@@ -7,12 +7,13 @@ import numpy as np
 
 from chromaloop.colorimetry.difference import ciede2000
 from chromaloop.colorimetry.screen import lab_to_rgb, rgb_to_hex
+from chromaloop.config.job import SheetSide
 from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.firmware_bridge.press.control import ductor, easing
 from chromaloop.firmware_bridge.press.control.controller import PressControl
 from chromaloop.firmware_bridge.press.records import Decision, InkReport, Seen, as_listed
 from chromaloop.firmware_bridge.press.scans.feed import ScanFeed
-from chromaloop.firmware_bridge.press.view import TrendPoint, UnitPreset, UnitView, View
+from chromaloop.firmware_bridge.press.view import SideView, TrendPoint, UnitPreset, UnitView, View
 
 _TREND_SCANS = 40
 
@@ -21,19 +22,28 @@ class RecentScans:
     def __init__(self) -> None:
         self.trend: deque[TrendPoint] = deque(maxlen=_TREND_SCANS)
         self.ignored: str | None = None
-        self.scanned_at: datetime | None = None
+        self.scanned_at: dict[SheetSide | None, datetime] = {}
+        self._sheets: dict[SheetSide | None, int] = {}  # the last of each side
 
     def add(self, decision: Decision) -> None:
         if decision.inks and (sheet := decision.impression) is not None:
-            self.ignored, self.scanned_at = None, datetime.now(UTC)
-            if self.trend and sheet <= self.trend[-1].impression:  # the count was reset
+            self.ignored, self.scanned_at[decision.side] = None, datetime.now(UTC)
+            if sheet <= self._sheets.get(decision.side, -1):  # the count was reset
                 self.trend.clear()
-            error = {ink.unit: _mean_error(ink) for ink in decision.inks}
-            self.trend.append(TrendPoint(impression=sheet, corrected=False, error=error))
+                self._sheets.clear()
+            self._sheets[decision.side] = sheet
+            self._add_point(sheet, {ink.unit: _mean_error(ink) for ink in decision.inks})
         if decision.outcome == "ignored":
             self.ignored = decision.reason
         elif (decision.outcome == "sent" or (decision.advice and not decision.inks)) and self.trend:
             self.trend[-1] = self.trend[-1].model_copy(update={"corrected": True})
+
+    def _add_point(self, sheet: int, error: dict[int, float | None]) -> None:
+        """The two sides of a sheet share one point, and the points stay in the sheets' order."""
+        points = {point.impression: point for point in self.trend}
+        other = points.get(sheet, TrendPoint(impression=sheet, corrected=False, error={}))
+        points[sheet] = other.model_copy(update={"error": other.error | error})
+        self.trend = deque((points[each] for each in sorted(points)), _TREND_SCANS)
 
 
 def build_view(
@@ -49,10 +59,11 @@ def build_view(
     feed_fault = None if feed.fault and feed.fault in (latched or "") else feed.fault
     alarms = [latched, easing.alarm(control), control.link_fault, feed_fault, *loop_alarms]
     prompts = [feed.prompt] if feed.prompt else []
-    if dry := control.awaited_dry:
-        prompts.insert(
-            0, f"The next scan is taken as {control.clock.name(dry.sheet).lower()}, dry."
-        )
+    awaited = {side: side.awaited_dry.sheet for side in control.sides if side.awaited_dry}
+    prompts[:0] = [
+        f"The next scan{side.of} is taken as {side.clock.name(sheet).lower()}, dry."
+        for side, sheet in awaited.items()
+    ]
     if notice := seen.scale.notice(has_sweeps=bool(seen.sweeps_pct)):
         prompts.append(notice)
     if notice := ductor.notice(control, seen.status.impression):
@@ -80,7 +91,7 @@ def build_view(
         press=None if control.link_fault or is_manual else seen.status,
         keys_pct=seen.setpoints_pct,
         locks=control.locks,
-        proposal=proposal.sheet if proposal and can_approve else None,
+        proposal=proposal.number if proposal and can_approve else None,
         proposed_pct=proposal.moves.keys_pct if proposal else {},
         sweeps_pct=seen.sweeps_pct,
         proposed_sweeps_pct=proposal.moves.sweeps_pct if proposal else {},
@@ -89,11 +100,20 @@ def build_view(
         preset_skips=control.aiming.adjustments.in_colour_once,
         can_run_out=control.setup.ductor.de_inking,
         last_scan=scan,
-        scanned_at=recent.scanned_at,
+        by_side={
+            side.setup.sides[0]: SideView(
+                scan_number=side.scan_number,
+                scanned_at=recent.scanned_at.get(side.name),
+                ok_sheet=control.aiming.ok_sheet(side.name),
+                awaited_dry=awaited.get(side),
+            )
+            for side in control.sides
+        },
+        scanned_at=max(recent.scanned_at.values(), default=None),
         de_by_zone=_de_by_zone(control) if scan else {},
         ignored=recent.ignored,
-        ok_sheet=control.aiming.ok_sheet,
-        awaited_dry=dry.sheet if dry else None,
+        ok_sheet=control.aiming.ok_sheet(),
+        awaited_dry=max(awaited.values(), default=None),
         sheets_to_show=0 if is_manual else max(shows_at - seen.status.impression, 0),
         trend=list(recent.trend),
         is_manual=is_manual,

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from operator import is_not
 from statistics import median_high
 
 from chromaloop.config.setup import PressSetup
@@ -27,7 +28,6 @@ from chromaloop.firmware_bridge.station.backoff import FlapCounter
 from chromaloop.firmware_bridge.station.recorder import Recorder
 
 _KEPT_COUNT_STEPS = 50
-_OVERDUE = "The last move has not been followed up. Scan a sheet."
 
 
 class Executor:
@@ -48,11 +48,11 @@ class Executor:
         # The last writes for a scan move nothing, so they can wait for a lost link.
         self._unwritten_inks: list[InkReport] | None = None
         self._unwritten_sheet: int | None = None
-        self._overdue = False
+        self._overdue: list[str] = []
 
     @property
     def alarms(self) -> list[str | None]:
-        return [self._recorder.fault, _OVERDUE if self._overdue else None]
+        return [self._recorder.fault, *self._overdue]
 
     def look(self) -> None:
         self.with_press(lambda: self._handle_status(self._link.look()))
@@ -68,13 +68,14 @@ class Executor:
 
         return looks[0] if self.with_press(look_anew) else None
 
-    def act_on_scan(self, scan: Scanned) -> None:
+    def act_on_scan(self, scan: Scanned) -> Decision:
         decision = self.act_on(scan)
         if decision.outcome == "held" and not decision.inks:
             self._unwritten_inks = []
         self._unwritten_sheet = decision.impression
         self.with_press(self._finish)
         self.record_points()
+        return decision
 
     def record_points(self) -> None:
         if points := self.control.operating_points():
@@ -104,9 +105,10 @@ class Executor:
         look = partial(self._link.look, known_sweeps=self.seen.sweeps_pct)
         self.with_press(lambda: self._handle_status(look(), always=True))
         self._latch_on_refusal()
-        before = self.control.last_scan
+        before = [side.last_scan for side in self.control.sides]
         decision = self._decide(event)
-        if (judged := self.control.last_scan) and judged is not before:
+        after = [side.last_scan for side in self.control.sides]
+        if (judged := self.control.last_scan) and any(map(is_not, before, after)):
             self._unwritten_inks = judged.inks
         recorded = self._recorder.commit()
         is_stop = decision.ductor is not None and decision.ductor.task == "stop"  # needs no record
@@ -114,7 +116,7 @@ class Executor:
         if is_sent and (trouble := self._write(decision, recorded or is_stop)):
             decision = decision.model_copy(update={"outcome": "held", "reason": trouble})
             if decision.inks:
-                self.control.last_scan = decision
+                self.control.scanned_side.last_scan = decision
         self.recent.add(decision)
         self._tell(decision)
         return decision
@@ -154,9 +156,14 @@ class Executor:
         self._latch_on_refusal()
         if self.control.is_move_due(self.seen.status.impression):
             self.act_on(Due())
-        overdue = self.control.is_scan_overdue(self.seen.status.impression)
-        if overdue and not self._overdue:
-            self.handle(Fault(reason=_OVERDUE))
+        overdue = [
+            f"The last move{side.of} has not been followed up. Scan a sheet."
+            for side in self.control.sides
+            if side.is_scan_overdue(self.seen.status.impression)
+        ]
+        for reason in overdue:
+            if reason not in self._overdue:
+                self.handle(Fault(reason=reason))
         self._overdue = overdue
 
     def _latch_on_refusal(self) -> None:

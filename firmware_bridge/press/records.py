@@ -1,6 +1,7 @@
 """What the press loop journals: every input to its decisions, and the decisions themselves."""
 
 import base64
+from collections.abc import Set
 from typing import Annotated, Literal
 
 import numpy as np
@@ -53,13 +54,27 @@ class OkSheet(Record):
     density: dict[int, list[float]]
     scanned: dict[int, list[float | None]]
     lab: dict[int, Lab] = {}  # of each unit's typical solids
+    numbers: dict[int, int] = {}  # in place of `number`, for the units of a side marked earlier
+
+    def only(self, units: Set[int]) -> "OkSheet | None":
+        """The part that is of these units, if any is."""
+        parts = {
+            name: {unit: each for unit, each in getattr(self, name).items() if unit in units}
+            for name in ("density", "scanned", "lab")
+        }
+        if not parts["density"]:
+            return None
+        numbers = {unit: self.numbers.get(unit, self.number) for unit in parts["density"]}
+        number = max(numbers.values())
+        parts["numbers"] = {unit: own for unit, own in numbers.items() if own != number}
+        return self.model_copy(update={"number": number, **parts})
 
 
 class Adjustments(Record):
     """What a job keeps through a restart, beside its locks."""
 
     nudges: dict[int, float] = {}  # by unit
-    dry_back: dict[str, float] = {}  # learnt, by ink
+    dry_back: dict[str, float] = {}  # learnt, by the unit's name
     ok_sheet: OkSheet | None = None
     locked_sweeps: tuple[int, ...] = ()  # units
     in_colour_once: tuple[int, ...] = ()  # units that were on target when last judged

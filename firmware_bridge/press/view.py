@@ -30,6 +30,13 @@ class UnitPreset(Record):
     sweep_pct: float | None
 
 
+class SideView(Record):
+    scan_number: int | None  # of its last scan that counted
+    scanned_at: datetime | None
+    ok_sheet: int | None
+    awaited_dry: int | None
+
+
 class View(Record):
     job: str
     jobs: list[str]
@@ -55,7 +62,8 @@ class View(Record):
     can_preset: bool
     can_run_out: bool
     preset_skips: tuple[int, ...]  # units in colour, unless the operator insists
-    last_scan: Decision | None  # the last that counted
+    last_scan: Decision | None  # the last that counted, with every unit's latest report
+    by_side: dict[SheetSide, SideView]
     scanned_at: datetime | None  # when that one arrived
     de_by_zone: dict[int, list[float | None]]  # its dE00 from the aim, by unit; no key if unknown
     ignored: str | None  # why the latest scan did not count

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from chromaloop.firmware_bridge.press.control.moves import Move
-from chromaloop.firmware_bridge.press.control.state import Proposal, State
+from chromaloop.firmware_bridge.press.control.proposal import Proposal
+from chromaloop.firmware_bridge.press.control.side import Side
+from chromaloop.firmware_bridge.press.control.state import State
 from chromaloop.firmware_bridge.press.control.unit import Unit
 from chromaloop.firmware_bridge.press.hand_move import HandMove
 from chromaloop.firmware_bridge.press.inking.ink_train import Constant
@@ -23,11 +25,11 @@ _MOST_SWEEP_SHARE = 0.4  # of where it stands
 
 
 def with_advice(
-    state: State, proposal: Proposal, goals: dict[int, Goal], moves: dict[int, Move]
+    state: State, side: Side, proposal: Proposal, goals: dict[int, Goal], moves: dict[int, Move]
 ) -> Proposal:
     """Adds the dozen most useful moves by hand, and the full list, in the console's steps."""
     units = [state.units[index] for index in goals]
-    plans = [_unit_plan(state, u, goals[u.spec.index], moves[u.spec.index]) for u in units]
+    plans = [_unit_plan(state, side, u, goals[u.spec.index], moves[u.spec.index]) for u in units]
     console, most_pct = state.setup.console, state.setup.limits.max_step_pct
     limits = MoveLimits(console.keys.step_pct, console.sweep.step_pct, most_pct)
 
@@ -43,7 +45,7 @@ def with_advice(
     )
 
 
-def _unit_plan(state: State, unit: Unit, goal: Goal, move: Move) -> UnitPlan:
+def _unit_plan(state: State, side: Side, unit: Unit, goal: Goal, move: Move) -> UnitPlan:
     assert unit.estimator
     train, setting, sweep_pct = unit.estimator.train, unit.history.now, unit.sweep_pct or 0
     power = unit.estimator.known(Constant.SWEEP_POWER)[0]
@@ -52,7 +54,7 @@ def _unit_plan(state: State, unit: Unit, goal: Goal, move: Move) -> UnitPlan:
     return UnitPlan(
         move_pct=move.keys_pct - unit.keys_pct,
         sweep_move_pct=(move.sweep_pct or 0) - sweep_pct,
-        effect=Planner(unit.estimator, setting, goal).effect(state.interval),
+        effect=Planner(unit.estimator, setting, goal).effect(state.interval(side)),
         free=~(unit.off_sheet | goal.locked),
         sweep_as_keys_pct=open_pct * power / (sweep_pct or np.inf),
         most_sweep_pct=may_sweep

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
-from chromaloop.config.job import MOST_DRY_BACK_DENSITY
+from chromaloop.config.job import MOST_DRY_BACK_DENSITY, SheetSide
 from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.firmware_bridge.press.control.targets import WORTH_TELLING_DENSITY, Target
 from chromaloop.firmware_bridge.press.records import Adjustments, InkReport, OkSheet
@@ -22,18 +22,24 @@ class Aiming:
         self.adjustments = adjustments
         self._units = {unit.index: unit for unit in setup.units}
         self._counted = {unit.index: counted_zones(unit, setup) for unit in setup.units}
-        self._wet: dict[int, dict[int, Floats]] = {}
+        self._wet: dict[SheetSide | None, dict[int, dict[int, Floats]]] = {}  # by side and sheet
 
-    @property
-    def ok_sheet(self) -> int | None:
-        return self.adjustments.ok_sheet.number if self.adjustments.ok_sheet else None
+    def ok_sheet(self, side: SheetSide | None = None) -> int | None:
+        """The number of this side's OK sheet, or else the highest of any side."""
+        if not (ok_sheet := self.adjustments.ok_sheet):
+            return None
+        units = self._units_on(side) & ok_sheet.density.keys()
+        return max((ok_sheet.numbers.get(unit, ok_sheet.number) for unit in units), default=None)
+
+    def _units_on(self, side: SheetSide | None) -> set[int]:
+        return {index for index, unit in self._units.items() if side in (None, unit.side)}
 
     def applied(self, targets: dict[int, Target]) -> dict[int, Target]:
         return {index: self._apply(self._units[index], each) for index, each in targets.items()}
 
     def _apply(self, unit: UnitSetup, target: Target) -> Target:
         ok_sheet, nudge = self.adjustments.ok_sheet, self.adjustments.nudges.get(unit.index, 0.0)
-        dry_back = self.adjustments.dry_back.get(unit.ink, unit.dry_back_density or 0.0)
+        dry_back = self.adjustments.dry_back.get(unit.name, unit.dry_back_density or 0.0)
         # A signed colour was measured wet, so it has the allowance in it.
         dry_back = 0.0 if unit.is_signed else dry_back
         target = replace(target, nudge=nudge, dry_back=dry_back)
@@ -61,20 +67,23 @@ class Aiming:
     def nudge(self, unit: int, total: float) -> None:
         self._change(nudges=self.adjustments.nudges | {unit: total})
 
-    def mark_ok(self, number: int, inks: list[InkReport]) -> None:
+    def mark_ok(self, side: SheetSide | None, number: int, inks: list[InkReport]) -> None:
         """The sheet shows the nudges so far. Zones with no reading go as their neighbours."""
         filled = {}
         for ink in inks:
             by_zone = np.array(ink.steady_density or ink.density, float)
             zones, read = np.arange(len(by_zone)), np.isfinite(by_zone)
             filled[ink.unit] = np.interp(zones, zones[read], by_zone[read]).round(4).tolist()
+        self.clear_ok(side)
+        other = self.adjustments.ok_sheet or OkSheet(number=number, density={}, scanned={})
         ok_sheet = OkSheet(
             number=number,
-            density=filled,
-            scanned={ink.unit: ink.density for ink in inks},
-            lab={ink.unit: ink.lab for ink in inks if ink.lab},
+            numbers={unit: other.numbers.get(unit, other.number) for unit in other.density},
+            density=other.density | filled,
+            scanned=other.scanned | {ink.unit: ink.density for ink in inks},
+            lab=other.lab | {ink.unit: ink.lab for ink in inks if ink.lab},
         )
-        self._change(ok_sheet=ok_sheet, nudges={})
+        self._change(ok_sheet=ok_sheet)
 
     def lock_sweeps(self, units: Iterable[int]) -> None:
         self._change(locked_sweeps=tuple(sorted(units)))
@@ -83,24 +92,33 @@ class Aiming:
         if (once := tuple(sorted(set(units)))) != self.adjustments.in_colour_once:
             self._change(in_colour_once=once)
 
-    def clear_ok(self) -> None:
-        self._change(ok_sheet=None, nudges={})
+    def clear_ok(self, side: SheetSide | None) -> None:
+        """Drops a side's OK sheet and its nudges."""
+        was, others = self.adjustments, self._units.keys() - self._units_on(side)
+        nudges = {unit: nudge for unit, nudge in was.nudges.items() if unit in others}
+        self._change(ok_sheet=was.ok_sheet and was.ok_sheet.only(others), nudges=nudges)
 
-    def remember_wet(self, number: int, measured: dict[int, Floats]) -> None:
-        self._wet.pop(number, None)  # the press's count may have been reset
-        self._wet[number] = measured
-        if len(self._wet) > WET_SHEETS:
-            del self._wet[next(iter(self._wet))]
+    def remember_wet(
+        self, side: SheetSide | None, number: int, measured: dict[int, Floats]
+    ) -> None:
+        wet = self._wet.setdefault(side, {})
+        wet.pop(number, None)  # the press's count may have been reset
+        wet[number] = measured
+        if len(wet) > WET_SHEETS:
+            del wet[next(iter(wet))]
 
-    def wet(self, number: int | None) -> dict[int, Floats] | None:
-        if (ok_sheet := self.adjustments.ok_sheet) and ok_sheet.number == number:
-            return {index: np.array(zones, float) for index, zones in ok_sheet.scanned.items()}
-        return None if number is None else self._wet.get(number)
+    def wet(self, side: SheetSide | None, number: int | None) -> dict[int, Floats] | None:
+        if number is None:
+            return None
+        if (ok_sheet := self.adjustments.ok_sheet) and self.ok_sheet(side) == number:
+            units = self._units_on(side) & ok_sheet.scanned.keys()
+            return {index: np.array(ok_sheet.scanned[index], float) for index in units}
+        return self._wet.get(side, {}).get(number)
 
     def learn_dry_back(self, wet: dict[int, Floats], dry: dict[int, Floats]) -> dict[str, float]:
         learnt = {}
         for index in sorted(wet.keys() & dry.keys()):
-            ink, lost = self._units[index].ink, (wet[index] - dry[index])[self._counted[index]]
+            ink, lost = self._units[index].name, (wet[index] - dry[index])[self._counted[index]]
             if np.isnan(lost).all():
                 continue
             loss = float(np.nanmedian(lost))

@@ -3,18 +3,16 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from chromaloop.config.job import SheetSide
+from chromaloop.config.messages import phrase
 from chromaloop.config.mistakes import shown
 from chromaloop.firmware_bridge.press.control import ductor, easing, manual
 from chromaloop.firmware_bridge.press.control.aiming import WET_SHEETS
 from chromaloop.firmware_bridge.press.control.ok_sheet import mark, mark_last
 from chromaloop.firmware_bridge.press.control.on_forecast import begin_preset, planned_preset
-from chromaloop.firmware_bridge.press.control.state import (
-    AwaitedDry,
-    Moves,
-    Proposal,
-    State,
-    count_controls,
-)
+from chromaloop.firmware_bridge.press.control.proposal import Moves, Proposal, count_controls
+from chromaloop.firmware_bridge.press.control.side import AwaitedDry, Side
+from chromaloop.firmware_bridge.press.control.state import State
 from chromaloop.firmware_bridge.press.control.unit import Unit
 from chromaloop.firmware_bridge.press.hand_move import HandMove
 from chromaloop.firmware_bridge.press.inking.overdrive import Overdrive
@@ -49,10 +47,12 @@ COMMANDS = CommandTable[State, Decision, PressRules]()
 
 
 def handle_command(state: State, command: Command) -> Decision:
-    last = state.last_scan.impression if state.last_scan else None
     try:
-        if command.recalled and command.sheet != last:
-            return mark(state, command.recalled)
+        sides = _sides(state, command.side)
+        if command.recalled and all(side.scan_number != command.sheet for side in sides):
+            if len(sides) > 1:
+                raise RefusedError(phrase("Name the side of an earlier sheet, with {side}."))
+            return mark(state, {sides[0]: command.recalled})
         return COMMANDS.run(state, command)
     except RefusedError as refusal:
         return state.decide("refused", str(refusal))
@@ -97,7 +97,8 @@ def run_out(state: State) -> Decision:
 
 
 @COMMANDS.add(PressRules(effect="measure"))
-def scan(state: State) -> Decision:
+def scan(state: State, side: SheetSide | None = None) -> Decision:
+    _sides(state, side)
     return Decision(outcome="noted", reason="Measuring.")
 
 
@@ -125,43 +126,62 @@ def move(state: State, keys_pct: KeysByUnit) -> Decision:
 
 @COMMANDS.add(PressRules())
 def approve(
-    state: State, proposal: int | None = None, moves: tuple[HandMove, ...] | None = None
+    state: State,
+    proposal: int | None = None,
+    moves: tuple[HandMove, ...] | None = None,
+    side: SheetSide | None = None,
 ) -> Decision:
     """Sends the proposal or, on a manual press, takes its moves or these as made."""
     if state.setup.is_manual:
-        waiting = _waiting(state, proposal)
+        answered = _waiting(state, proposal, side)
         for made in moves or ():
             _unit(state, made.ink)
             _check_zones(state, made.zones)
-        return manual.confirm(state, waiting, waiting.advice if moves is None else moves)
+        whole = Proposal.joined([*answered.values()])
+        return manual.confirm(state, [*answered], whole, whole.advice if moves is None else moves)
     if moves is not None:
         raise RefusedError("This press tells the station of its own keys. Leave the moves out.")
-    offer = state.easing_offer
+    offers = [each.easing_offer for each in state.sides]
     # During a hold, only an approval that names the easing move can have meant it.
-    if offer and proposal == offer.sheet and state.engagement.mode != "advise":
-        return easing.approve(state, offer.sheet)
-    if state.engagement.latched:
-        raise RefusedError(f"{state.engagement.latched} {easing.alarm(state) or ''}".rstrip())
-    if state.engagement.mode != "approve":
-        raise RefusedError(
-            f"The mode is {state.engagement.mode}. Choose approve, then scan a sheet."
-        )
-    waiting = _waiting(state, proposal)
-    if waiting.eases:
-        return easing.approve(state, waiting.sheet)
-    if state.clock.is_stale(waiting.sheet):
+    names_offer = any(offer and offer.number == proposal for offer in offers)
+    if not names_offer or state.engagement.mode == "advise":
+        if state.engagement.latched:
+            raise RefusedError(f"{state.engagement.latched} {easing.alarm(state) or ''}".rstrip())
+        if state.engagement.mode != "approve":
+            raise RefusedError(
+                f"The mode is {state.engagement.mode}. Choose approve, then scan a sheet."
+            )
+    return _send_approved(state, _waiting(state, proposal, side))
+
+
+def _send_approved(state: State, waiting: dict[Side, Proposal]) -> Decision:
+    """Easing off is sent even in a hold, which stays on."""
+    fresh = {side: each for side, each in waiting.items() if not side.is_proposal_stale}
+    if not fresh:
         raise RefusedError("The proposal is too old. Scan a newer sheet.")
-    return state.correct(waiting.moves, approved=True, proposal=waiting.sheet)
+    why = [f"The proposal{side.of} is too old." for side in waiting if side not in fresh]
+    scanned, moves = [side for side, each in fresh.items() if not each.eases], []
+    for side, each in fresh.items():
+        side.is_easing_approved |= each.eases
+        moves.append(easing.next_step(state, side) if each.eases else each.moves)
+    why += ["Easing off."] * (len(scanned) < len(fresh))
+    number = max(each.number for each in fresh.values())
+    return state.correct(
+        scanned, Moves.joined(moves), approved=True, why=" ".join(why), proposal=number
+    )
 
 
 @COMMANDS.add(PressRules())
-def reject(state: State, proposal: int | None = None) -> Decision:
-    waiting, state.proposal = _waiting(state, proposal), None
+def reject(state: State, proposal: int | None = None, side: SheetSide | None = None) -> Decision:
+    waiting = _waiting(state, proposal, side)
+    for each, own in waiting.items():
+        each.proposal = None
+        for unit in each.units.values() if own.eases else ():
+            unit.overdrive = Overdrive(unit.keys_pct)
+    whole = Proposal.joined([*waiting.values()])
     if state.setup.is_manual:
-        return manual.decline(state, waiting)
-    for unit in state.units.values() if waiting.eases else ():
-        unit.overdrive = Overdrive(unit.keys_pct)
-    return state.decide("noted", f"Proposal {waiting.sheet} is rejected.")
+        return manual.decline(state, whole)
+    return state.decide("noted", f"Proposal {whole.number} is rejected.")
 
 
 @COMMANDS.add(PressRules(effect="learn"))
@@ -180,7 +200,7 @@ def lock(state: State, ink: str, zones: tuple[int, ...] | None = None) -> Decisi
     for zone in chosen:
         unit.locks.setdefault(zone, "operator")
     what = unit.name_keys(chosen) if zones else f"All {unit.spec.name} keys"
-    return state.retarget(f"{what}: locked until released.")
+    return state.retarget(state.sides_of([unit.spec.index]), f"{what}: locked until released.")
 
 
 @COMMANDS.add(PressRules())
@@ -190,13 +210,15 @@ def release(state: State, ink: str | None = None, zones: tuple[int, ...] | None 
     units = [_unit(state, ink)] if ink else state.units.values()
     freed = set() if zones else sweeps & {unit.spec.index for unit in units}
     state.aiming.lock_sweeps(sweeps - freed)
+    changed = set(freed)
     for unit in units:
         locked = [zone for zone in unit.locks if not zones or zone in zones]
         unit.release(locked)
         keys += len(locked)
+        changed |= {unit.spec.index} if locked else set()
     if not (keys or freed):
         raise RefusedError("No such key is locked.")
-    return state.retarget(f"Released {count_controls(keys, len(freed))}.")
+    return state.retarget(state.sides_of(changed), f"Released {count_controls(keys, len(freed))}.")
 
 
 @COMMANDS.add(PressRules())
@@ -209,48 +231,64 @@ def nudge(state: State, ink: str, density: float) -> Decision:
             f"A target can be nudged by {_MOST_NUDGE_DENSITY:.2f} D in all. "
             f"Give {ink} another aim in the job."
         )
-    target = state.job_targets.get(index)
-    if target and target.density is not None and state.aiming.ok_sheet is None:
+    target, (side,) = state.job_targets.get(index), state.sides_of([index])
+    if target and target.density is not None and state.aiming.ok_sheet(side.name) is None:
         low, high = target.window
         if target.density + total > high if density > 0 else target.density + total < low:
             raise RefusedError(f"That would take {ink} out of its density window.")
     state.aiming.nudge(index, total)
-    return state.retarget(f"The {ink} target is nudged by {total:+.2f} D, from the next scan.")
+    return state.retarget(
+        [side], f"The {ink} target is nudged by {total:+.2f} D, from the next scan."
+    )
 
 
 @COMMANDS.add(PressRules(effect="recall"))
-def ok_sheet(state: State, sheet: int | None = None) -> Decision:
-    return mark_last(state, sheet)
+def ok_sheet(state: State, sheet: int | None = None, side: SheetSide | None = None) -> Decision:
+    return mark_last(state, _sides(state, side), sheet)
 
 
 @COMMANDS.add(PressRules())
-def clear_ok_sheet(state: State) -> Decision:
-    if state.aiming.ok_sheet is None:
+def clear_ok_sheet(state: State, side: SheetSide | None = None) -> Decision:
+    sides = [each for each in _sides(state, side) if state.aiming.ok_sheet(each.name) is not None]
+    if not sides:
         raise RefusedError("No sheet is marked as OK.")
-    state.aiming.clear_ok()
-    return state.retarget("The job's own targets hold again, from the next scan.")
+    for each in sides:
+        state.aiming.clear_ok(each.name)
+    name, of = (sides[0].name, sides[0].of) if len(sides) == 1 else (None, "")
+    reason = f"The job's own targets{of} hold again, from the next scan."
+    return state.retarget(sides, reason, side=name)
 
 
 @COMMANDS.add(PressRules(effect="restart_bar"))
-def dry(state: State, sheet: int | None = None) -> Decision:
-    sheet = state.aiming.ok_sheet if sheet is None else sheet
+def dry(state: State, sheet: int | None = None, side: SheetSide | None = None) -> Decision:
+    sheet = state.aiming.ok_sheet(side) if sheet is None else sheet
     if sheet is None:
         raise RefusedError("No sheet is marked as OK. Name the sheet that was scanned wet.")
-    if not state.aiming.wet(sheet):
+    if not (sides := [each for each in _sides(state, side) if state.aiming.wet(each.name, sheet)]):
         raise RefusedError(
             f"Sheet {sheet} is neither the OK sheet nor among this run's last {WET_SHEETS} scans."
         )
-    state.awaited_dry = AwaitedDry(sheet, state.status.last_pull)
-    what = f"sheet {sheet}" if state.clock.is_sheet_known else f"the sheet of scan {sheet}"
+    for each in sides:
+        each.awaited_dry = AwaitedDry(sheet, state.status.last_pull)
+    what = f"sheet {sheet}" if sides[0].clock.is_sheet_known else f"the sheet of scan {sheet}"
+    if names := [each.name for each in sides if each.name]:
+        what = f"the {' and '.join(names)} of {what}"
     return state.decide("noted", f"Scan {what} now. It is taken as dry, and moves no key.")
 
 
 @COMMANDS.add(PressRules(effect="restart_bar"))
-def cancel_dry(state: State) -> Decision:
-    if not state.awaited_dry:
+def cancel_dry(state: State, side: SheetSide | None = None) -> Decision:
+    if not (sides := [each for each in _sides(state, side) if each.awaited_dry]):
         raise RefusedError("No dry sheet is awaited.")
-    state.awaited_dry = None
+    for each in sides:
+        each.awaited_dry = None
     return state.decide("noted", "The next scan counts as a fresh sheet.")
+
+
+def _sides(state: State, name: SheetSide | None) -> list[Side]:
+    if not (sides := state.sides_named(name)):
+        raise RefusedError(f"This job does not control the {name}.")
+    return sides
 
 
 def _unit(state: State, ink: str) -> Unit:
@@ -268,9 +306,11 @@ def _check_zones(state: State, zones: tuple[int, ...] | None) -> None:
         raise RefusedError(f"The press has no such zone: it has {state.setup.zones}.")
 
 
-def _waiting(state: State, named: int | None) -> Proposal:
-    if not (proposal := state.proposal):
+def _waiting(state: State, named: int | None, side: SheetSide | None) -> dict[Side, Proposal]:
+    """The named proposal, and the other side's if that is older, so was shown together with it."""
+    waiting = {each: each.proposal for each in _sides(state, side) if each.proposal}
+    if not (numbers := [proposal.number for proposal in waiting.values()]):
         raise RefusedError("No proposal is waiting. Scan a sheet.")
-    if named not in (None, proposal.sheet):
-        raise RefusedError(f"Proposal {named} is out of date. Look at proposal {proposal.sheet}.")
-    return proposal
+    if named not in (None, *numbers):
+        raise RefusedError(f"Proposal {named} is out of date. Look at proposal {max(numbers)}.")
+    return {each: own for each, own in waiting.items() if named is None or own.number <= named}

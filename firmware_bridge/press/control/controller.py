@@ -4,6 +4,7 @@ all feed it the same events.
 
 import numpy as np
 
+from chromaloop.config.job import SheetSide
 from chromaloop.firmware_bridge.press.control import easing, on_forecast
 from chromaloop.firmware_bridge.press.control.commands import handle_command
 from chromaloop.firmware_bridge.press.control.on_press import handle_fault, handle_status
@@ -29,8 +30,6 @@ _POINT_INTERVAL_SHEETS = 70
 
 
 class PressControl(State):
-    _recorded_at = 0
-
     def handle(self, event: Event) -> Decision | None:
         """Decides on an event. After "sent", the caller writes the move and reads it back."""
         return easing.with_offer(self, self._decide(event))
@@ -60,11 +59,12 @@ class PressControl(State):
         """Whether there has been a scan or preset, after which the job keeps its models."""
         return self.last_scan is not None or any(unit.estimator for unit in self.units.values())
 
-    def zone_needs(self) -> dict[str, ZoneNeeds]:
+    def zone_needs(self, name: SheetSide | None = None) -> dict[str, ZoneNeeds]:
         """Tells, by ink, where a hand-held instrument should look on the next sheet."""
-        targets, needs = self.aiming.applied(self.job_targets), {}
-        wet = (self.awaited_dry and self.aiming.wet(self.awaited_dry.sheet)) or {}
-        for index, unit in self.units.items():
+        side = self.sides_named(name)[0]
+        targets, needs = self.aiming.applied(side.job_targets), {}
+        wet = (side.awaited_dry and self.aiming.wet(side.name, side.awaited_dry.sheet)) or {}
+        for index, unit in side.units.items():
             target, log = targets.get(index), unit.zone_log
             none = np.zeros(self.setup.zones)
             density = target.by_zone if target and target.density is not None else none
@@ -82,19 +82,20 @@ class PressControl(State):
         if self.setup.is_manual:  # its keys are known only once an operator has typed them
             typed, self.typed_points = self.typed_points, {}
             return OperatingPoints(units=typed) if typed else None
-        sheet = self.clock.last_scan
-        if sheet is None or self.engagement.latched or not self.last_scan_is_latest:
+        side = self.scanned_side
+        sheet = side.clock.last_scan
+        if sheet is None or self.engagement.latched or not side.last_scan_is_latest:
             return None
-        if abs(sheet - self._recorded_at) < _POINT_INTERVAL_SHEETS:
+        if abs(sheet - side.recorded_at) < _POINT_INTERVAL_SHEETS:
             return None
-        held = self.aiming.applied(self.job_targets)
-        points = {i: self._operating_point(i, sheet, held[i]) for i in self.job_targets}
+        held = self.aiming.applied(side.job_targets)
+        points = {i: self._operating_point(i, sheet, held[i]) for i in side.job_targets}
         if not (units := {index: each for index, each in points.items() if each}):
             return None
-        self._recorded_at = sheet
+        side.recorded_at = sheet
         return OperatingPoints(
             sheets_per_hour=self.sheets_per_hour,
-            scan_interval=self.clock.scan_interval,
+            scan_interval=side.clock.scan_interval,
             first_scan_wait=self.first_scan_wait,
             units=units,
         )

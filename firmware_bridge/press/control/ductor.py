@@ -1,10 +1,13 @@
 """The decisions of de-inking and pre-inking. Only the press's report says what was done."""
 
+from itertools import product
+
 import numpy as np
 
 from chromaloop.drivers.machines.contract import DuctorReport, DuctorRequest
 from chromaloop.firmware_bridge.press.control.ductor_state import PreInking
 from chromaloop.firmware_bridge.press.control.moves import Move, overdriven
+from chromaloop.firmware_bridge.press.control.side import Side
 from chromaloop.firmware_bridge.press.control.state import State
 from chromaloop.firmware_bridge.press.inking.ductor import (
     JUMP_ERROR,
@@ -26,9 +29,9 @@ def follow(state: State, seen: Seen, decision: Decision | None) -> Decision | No
     ductor, report = state.ductor, seen.ductor
     before, asked = ductor.report, ductor.asked
     ductor.report, ductor.asked = report, None
-    if state.clock.last_scan is None:  # the count may have begun again
+    if _last_scanned(state) is None:  # the count may have begun again
         ductor.first_sheet = min(ductor.first_sheet, seen.status.impression + 1)
-        ductor.restart_count()
+        state.restart_good_count()
     if not (report and before):
         return decision
     is_new = report.number != before.number
@@ -68,7 +71,7 @@ def _take_result(state: State, report: DuctorReport) -> str:
     delay = max((each.estimator.train.delay for each in rollers.values()), default=0)
     ductor.first_sheet = at + round(delay) + LATE_SHEETS
     ductor.spoilt = range(report.began + good + 1, at + 1)
-    ductor.restart_count()
+    state.restart_good_count()
     return f"The run-out {ended} after {most} sheets. {_spoilt(state)}"
 
 
@@ -92,29 +95,41 @@ def check_scan(state: State, sheet: int) -> None:
         )
 
 
-def count_good(state: State, before: int | None, sheet: int) -> None:
-    """Counts the sheets since the scan `before` as good, if both scans were."""
-    ductor, is_good = state.ductor, _is_on_target(state)
-    if is_good and ductor.is_last_scan_good and before is not None and ductor.report:
-        start = ductor.good.pop().start if ductor.good and before in ductor.good[-1] else before + 1
-        ductor.good.append(range(start, sheet + 1))
-    ductor.is_last_scan_good = is_good
+def count_good(state: State, side: Side, before: int | None, sheet: int) -> None:
+    """Counts the side of the sheets since the scan `before` as good, if both scans were."""
+    is_good = _is_on_target(side)
+    if is_good and side.is_last_scan_good and before is not None and state.ductor.report:
+        start = side.good.pop().start if side.good and before in side.good[-1] else before + 1
+        side.good.append(range(start, sheet + 1))
+    side.is_last_scan_good = is_good
 
 
-def _is_on_target(state: State) -> bool:
-    """Whether the last scan showed every ink of the job at the target that it has now."""
-    inks = state.last_scan.inks if state.last_scan else []
-    return {ink.unit for ink in inks if ink.on_target} >= state.units.keys()
+def _is_on_target(side: Side) -> bool:
+    """Whether the side's last scan showed every ink at the target that it has now."""
+    inks = side.last_scan.inks if side.last_scan else []
+    return {ink.unit for ink in inks if ink.on_target} >= side.units.keys()
 
 
 def good_sheets(state: State, impression: int) -> int:
-    """The sheets since the OK sheet, if there is one, that the scans vouch for."""
-    runs, last = [*state.ductor.good], state.clock.last_scan
-    if state.ductor.is_last_scan_good and last is not None and _is_on_target(state):
-        is_fresh = impression - last <= state.setup.limits.max_scan_age_impressions
-        runs += [range(last + 1, impression + 1)] * is_fresh
-    first = (state.aiming.ok_sheet or 0) + 1
-    return sum(state.clock.unspoilt(range(max(run.start, first), run.stop)) for run in runs)
+    """The sheets since the OK sheet, if there is one, that the scans of every side vouch for."""
+    runs = [range((state.aiming.ok_sheet() or 0) + 1, impression + 1)]
+    for side in state.sides:
+        pairs = product(runs, _good_runs(side, impression))
+        runs = [run for a, b in pairs if (run := range(max(a.start, b.start), min(a.stop, b.stop)))]
+    return sum(map(state.scanned_side.clock.unspoilt, runs))
+
+
+def _good_runs(side: Side, impression: int) -> list[range]:
+    last = side.clock.last_scan
+    if not (side.is_last_scan_good and last is not None and _is_on_target(side)):
+        return side.good
+    is_fresh = impression - last <= side.setup.limits.max_scan_age_impressions
+    return side.good + [range(last + 1, impression + 1)] * is_fresh
+
+
+def _last_scanned(state: State) -> int | None:
+    sheets = [side.clock.last_scan for side in state.sides]
+    return max((sheet for sheet in sheets if sheet is not None), default=None)
 
 
 def _rollers(state: State) -> dict[int, Rollers]:
@@ -145,7 +160,7 @@ def run_out(state: State, *, approved: bool) -> Decision:
     why = f"Running out the ink. Sheets up to {now + good} are good. Stop after sheet {now + most}."
     decision = state.send_ductor("run_out", sheets, approved=approved, why=why)
     if decision.outcome == "sent" or not approved:  # so that a quantity starts one run-out only
-        state.ductor.restart_count()
+        state.restart_good_count()
     return decision
 
 
@@ -154,7 +169,8 @@ def is_due(state: State, impression: int) -> bool:
     ductor, quantity = state.ductor, state.setup.quantity
     if ductor.is_busy:
         return not (ductor.is_wanted or ductor.is_stop_sent or state.link_fault)
-    if not (quantity and state.setup.ductor.de_inking and ductor.is_last_scan_good):
+    is_good = all(side.is_last_scan_good for side in state.sides)
+    if not (quantity and state.setup.ductor.de_inking and is_good):
         return False
     lacking = quantity - good_sheets(state, impression)
     if lacking > state.setup.limits.max_run_out_sheets:
@@ -180,7 +196,7 @@ def notice(state: State, impression: int) -> str | None:
         return f"The ink is running out. Sheets after {report.began + good} are spoilt."
     if ductor.pre_inking and state.preset:
         return "Pre-inking. Stay off impression until the job's keys are set."
-    if report and report.task == "run_out" and ductor.first_sheet > (state.clock.last_scan or 0):
+    if report and report.task == "run_out" and ductor.first_sheet > (_last_scanned(state) or 0):
         return f"The run-out has ended. {_spoilt(state)}"
     if quantity and state.setup.ductor.de_inking and state.is_auto and state.last_scan:
         return f"Good sheets before the run-out: {good_sheets(state, impression)} of {quantity}."
@@ -228,7 +244,8 @@ def begin_pre_inking(
     if not strokes:
         return "The rollers need no pre-inking."
     state.ductor.pre_inking = PreInking(strokes, starts, steady, wait)
-    state.ease_at = now  # if the plan is dropped, no sheet should be printed on these keys
+    for side in state.sides_of(starts):
+        side.ease_at = now  # if the plan is dropped, no sheet should be printed on these keys
     return "It pre-inks first: stay off impression until the keys are in place."
 
 
@@ -263,4 +280,5 @@ def end_pre_inking(state: State) -> None:
             can_ease=state.is_auto,
             known=unit.estimator,
         )
-    state.expect_scan(plan.wait)
+    for side in state.sides_of(plan.starts):
+        state.expect_scan(side, plan.wait)

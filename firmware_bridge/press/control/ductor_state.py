@@ -1,6 +1,6 @@
 """What the ink loop keeps of de-inking and pre-inking between events."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from chromaloop.drivers.machines.contract import DuctorReport, DuctorRequest, DuctorTask
@@ -28,8 +28,6 @@ class DuctorState:
     pre_inking: PreInking | None = None
     first_sheet: int = 0  # earlier ones say nothing of the ink that is now on the rollers
     spoilt: range = range(0)  # by the last run-out
-    good: list[range] = field(default_factory=list)  # sheets between scans that were on target
-    is_last_scan_good: bool = False
 
     @property
     def is_busy(self) -> bool:
@@ -38,9 +36,6 @@ class DuctorState:
     @property
     def refusal(self) -> str | None:
         return "The ductor is busy. Wait, or hold to stop it." if self.is_busy else None
-
-    def restart_count(self) -> None:
-        self.good, self.is_last_scan_good = [], False
 
     def ask(self, task: DuctorTask, counts: tuple[int, ...]) -> DuctorRequest:
         """Numbers a request after the press's last, so that of two that cross, only one runs."""

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chromaloop.firmware_bridge.press.control.state import Proposal, State
+from chromaloop.firmware_bridge.press.control.proposal import Proposal
+from chromaloop.firmware_bridge.press.control.side import Side
+from chromaloop.firmware_bridge.press.control.state import State
 from chromaloop.firmware_bridge.press.control.unit import Unit
 from chromaloop.firmware_bridge.press.hand_move import HandMove
 from chromaloop.firmware_bridge.press.records import Decision, OperatingPoint, as_listed
@@ -19,35 +21,41 @@ _PRESET_SIGMA_PCT = 1.0
 _PAST_SHUT_PCT, _LEAST_SWEEP_PCT = 1.0, 5.0
 
 
-def confirm(state: State, proposal: Proposal, moves: Sequence[HandMove]) -> Decision:
-    """Takes these moves as made, and says when to pull the next sheet."""
-    state.proposal = None
-    for index, preset in proposal.preset.items():
-        unit, now = state.units[index], state.status.impression
-        unit.keys_assumed = False
-        unit.restart(now, preset.keys_pct, preset.sweep_pct, None)
-        if start := unit.start():
-            unit.estimator = unit.expect(start, unit.history.now, now)
-            unit.estimator.doubt_keys(_PRESET_SIGMA_PCT)
+def confirm(
+    state: State, sides: Sequence[Side], proposal: Proposal, moves: Sequence[HandMove]
+) -> Decision:
+    """Takes these moves as made, in answer to these sides, and says when to pull the next sheet."""
+    for side in sides:
+        side.proposal = None
+        for index in proposal.preset.keys() & side.units.keys():
+            unit, preset, now = side.units[index], proposal.preset[index], side.clock.now
+            unit.keys_assumed = False
+            unit.restart(now, preset.keys_pct, preset.sweep_pct, None)
+            if start := unit.start():
+                unit.estimator = unit.expect(start, unit.history.now, now)
+                unit.estimator.doubt_keys(_PRESET_SIGMA_PCT)
     _record(state, moves, *_DONE)
-    state.clock.corrected()
-    assert isinstance(state.clock, ManualClock)
-    state.pull_in_sheets = state.clock.wait_sheets = state.sheets_to_pull
+    state.pull_in_sheets = state.sheets_to_pull
+    for side in sides:
+        side.clock.corrected()
+        assert isinstance(side.clock, ManualClock)
+        side.clock.wait_sheets = state.pull_in_sheets
     made = "the preset" if proposal.preset else f"{len(moves)} move{'s' * (len(moves) != 1)}"
     reason = f"Noted: {made}. Print about {state.pull_in_sheets} sheets, then pull one."
-    return state.decide("noted", reason, advice=list(moves), proposal=proposal.sheet)
+    number = 0 if proposal.preset else proposal.number  # by which a report knows a preset
+    return state.decide("noted", reason, advice=list(moves), proposal=number)
 
 
 def decline(state: State, proposal: Proposal) -> Decision:
     """Takes the advice as not followed."""
     _record(state, proposal.advice, *_NOT_DONE)
-    return state.decide("noted", "Noted: no moves.", proposal=proposal.sheet)
+    return state.decide("noted", "Noted: no moves.", proposal=proposal.number)
 
 
-def allow_for_silence(state: State) -> None:
-    """Allows for advice that was never answered, and for keys moved without a word."""
-    _record(state, state.proposal.advice if state.proposal else (), *_UNANSWERED)
-    for unit in state.units.values():
+def allow_for_silence(state: State, side: Side) -> None:
+    """Allows for a side's advice that was never answered, and for keys moved without a word."""
+    _record(state, side.proposal.advice if side.proposal else (), *_UNANSWERED)
+    for unit in side.units.values():
         if unit.estimator:
             unit.estimator.doubt_keys(_UNTOLD_SIGMA_PCT)
 
@@ -101,5 +109,6 @@ def _record(state: State, moves: Sequence[HandMove], share: float, sigma: float)
             train = unit.estimator.train
             to_shut = train.travel_to_shut_pct(unit.history.now)
             way_pct = np.maximum(share * runs.sum(axis=0), -to_shut - _PAST_SHUT_PCT)
+            now = state.sides_of([unit.spec.index])[0].clock.now
             sweep_pct = max(before + share * swept, _LEAST_SWEEP_PCT)
-            unit.moved(state.status.impression, unit.keys_pct + way_pct, sweep_pct)
+            unit.moved(now, unit.keys_pct + way_pct, sweep_pct)

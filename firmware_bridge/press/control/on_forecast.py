@@ -12,13 +12,15 @@ from chromaloop.firmware_bridge.press.control.moves import (
     sweep_for_speed,
 )
 from chromaloop.firmware_bridge.press.control.on_press import run_at
+from chromaloop.firmware_bridge.press.control.proposal import Moves, Proposal
 from chromaloop.firmware_bridge.press.control.scale_trial import (
     awaits_trial,
     pause_preset,
     sweep_refusal,
     trial_goal,
 )
-from chromaloop.firmware_bridge.press.control.state import Moves, Proposal, State
+from chromaloop.firmware_bridge.press.control.side import Side
+from chromaloop.firmware_bridge.press.control.state import State
 from chromaloop.firmware_bridge.press.control.unit import Unit
 from chromaloop.firmware_bridge.press.inking.overdrive import Overdrive
 from chromaloop.firmware_bridge.press.inking.unit_prior import Start, UnitPrior
@@ -49,11 +51,12 @@ def begin_preset(state: State, *, insist: bool) -> Decision:
     ):
         return state.decide("refused", refusal)
     goal, words = _preset_goal(state, starts)
-    if left := [unit.spec.ink for index, unit in state.units.items() if index not in starts]:
+    if left := [unit.spec.name for index, unit in state.units.items() if index not in starts]:
         words.append(f"Left alone, as in colour, locked or without coverage: {', '.join(left)}.")
     if advising:
         return _show_preset(state, goal, " ".join(words))
-    wait = max(state.interval, state.priors.first_scan_wait or _UNKNOWN_WAIT_SHEETS)
+    sides = state.sides_of(starts)
+    wait = max(*map(state.interval, sides), state.priors.first_scan_wait or _UNKNOWN_WAIT_SHEETS)
     is_staged = opening.is_possible(state) and all(
         each.prior.source == "learnt" for each in starts.values()
     )
@@ -67,11 +70,13 @@ def begin_preset(state: State, *, insist: bool) -> Decision:
         )
         unit.overdrive = Overdrive(unit.keys_pct)
     state.began, state.first_scan_wait = now, None
-    state.ductor.restart_count()  # the sheets so far may be of the old form
+    state.restart_good_count()  # the sheets so far may be of the old form
     state.pull_at = now + state.sheets_to_pull
     words.append(f"The first sheet worth pulling is {state.pull_at}.")
-    state.expect_scan(wait)
-    state.preset, state.met_sheets_per_hour = goal, state.sheets_per_hour
+    for side in sides:
+        state.expect_scan(side, wait)
+        side.met_sheets_per_hour = state.sheets_per_hour
+    state.preset = goal
     words.append(ductor.begin_pre_inking(state, starts, steady, wait))
     return _step(state, " ".join(words).rstrip())
 
@@ -83,7 +88,7 @@ def planned_preset(state: State) -> Decision:
     if refusal := _preset_refusal(True, bool(units), bool(starts)):
         return Decision(outcome="refused", reason=refusal)
     goal, words = _preset_goal(state, starts)
-    if left := [unit.spec.ink for index, unit in state.units.items() if index not in starts]:
+    if left := [unit.spec.name for index, unit in state.units.items() if index not in starts]:
         words.append(f"Left out, as locked or without coverage: {', '.join(left)}.")
     planned = Moves({}, {})
     for index, move in _in_console_steps(state, goal).items():
@@ -129,13 +134,18 @@ def _in_console_steps(state: State, goal: dict[int, Move]) -> dict[int, Move]:
 def _show_preset(state: State, goal: dict[int, Move], why: str) -> Decision:
     """Offers a preset to be set by hand, in whole steps of the console."""
     goal = _in_console_steps(state, goal)
+    for side in state.sides_of(goal):
+        own = {index: move for index, move in goal.items() if index in side.units}
+        if state.setup.is_manual:
+            state.offer(side, Proposal(0, Moves({}, {}), preset=own))  # no scan has that number
+        else:
+            state.offer(side, Proposal(state.status.impression, state.changes(own), preset=own))
     if state.setup.is_manual:
-        moves, name = Moves({}, {}), 0  # no scan has that number
+        moves = Moves({}, {})
         how = "Set it at the console, then confirm that you have."
     else:
-        moves, name = state.changes(goal), state.status.impression
+        moves = state.changes(goal)
         how = "Nothing is sent in advise mode. Set it by hand, or choose another mode."
-    state.proposal = Proposal(name, moves, preset=goal)
     return state.decide("advised", f"{why} {how}", **moves._asdict())
 
 
@@ -172,14 +182,14 @@ def _next_step(state: State) -> Moves:
     return state.changes({i: step_toward(state.units[i], to, steps, limits) for i, to in goals})
 
 
-def _for_speed(state: State) -> Moves:
-    speed, met, scanned = state.sheets_per_hour, state.met_sheets_per_hour, state.clock.last_scan
+def _for_speed(state: State, side: Side) -> Moves:
+    speed, met, scanned = state.sheets_per_hour, side.met_sheets_per_hour, side.clock.last_scan
     if not (speed and met) or speed == met or state.refusal(approved=False):
         return Moves({}, {})
-    if scanned is not None and state.clock.is_stale(scanned):
+    if scanned is not None and side.clock.is_stale(scanned):
         return Moves({}, {})
-    held = {ink.unit for ink in state.last_scan.inks if ink.held} if state.last_scan else set()
-    units = {i: unit for i, unit in state.units.items() if state.may_sweep(i) and i not in held}
+    held = {ink.unit for ink in side.last_scan.inks if ink.held} if side.last_scan else set()
+    units = {i: unit for i, unit in side.units.items() if state.may_sweep(i) and i not in held}
     sweeps = {i: sweep_for_speed(unit, speed / met, state.steps) for i, unit in units.items()}
     return state.changes({i: Move(units[i].keys_pct, sweep) for i, sweep in sweeps.items()})
 
@@ -189,9 +199,9 @@ def is_move_due(state: State, impression: int) -> bool:
         return True
     if state.preset:
         return not (awaits_trial(state) or state.ductor.is_busy)
-    if opening.is_due(state, impression) or easing.is_due(state, impression):
+    if opening.is_due(state, impression) or easing.due_side(state, impression):
         return True
-    return bool(_for_speed(state))
+    return any(_for_speed(state, side) for side in state.sides)
 
 
 def make_due_move(state: State) -> Decision:
@@ -201,9 +211,10 @@ def make_due_move(state: State) -> Decision:
         return _step(state, "Preset.")
     if opening.is_due(state, state.status.impression):
         return opening.next_stage(state)
-    if easing.is_due(state, state.status.impression):
-        return easing.ease(state)
-    if not (moves := _for_speed(state)):
+    if side := easing.due_side(state, state.status.impression):
+        return easing.ease(state, side)
+    if not (moves := Moves.joined(_for_speed(state, side) for side in state.sides)):
         return state.decide("noted", "The move that was due is no longer needed.")
-    state.met_sheets_per_hour = state.sheets_per_hour
+    for side in state.sides_of(moves.sweeps_pct):
+        side.met_sheets_per_hour = state.sheets_per_hour
     return state.send(moves, approved=False, why="The speed has changed.")

@@ -4,7 +4,8 @@ import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.firmware_bridge.press.control import ductor
-from chromaloop.firmware_bridge.press.control.state import Moves, State, printing_speed
+from chromaloop.firmware_bridge.press.control.proposal import Moves
+from chromaloop.firmware_bridge.press.control.state import State, printing_speed
 from chromaloop.firmware_bridge.press.control.unit import Unit
 from chromaloop.firmware_bridge.press.inking.overdrive import Overdrive
 from chromaloop.firmware_bridge.press.records import Decision, Fault, Seen
@@ -42,9 +43,10 @@ def _handle_status(state: State, seen: Seen) -> Decision | None:
         for index, keys in found.items()
     )
     if now < before.impression or was_reset:
-        state.clock, state.scan_due = SheetClock(state.setup, seen.status), None
+        for side in state.sides:
+            side.clock, side.scan_due, side.ease_at = SheetClock(side.setup, seen.status), None, now
         state.forget_verdict()
-        state.ease_at, state.pull_at = now, None
+        state.pull_at = None
         for index, unit in state.units.items():
             if changed[index] and index not in sent:
                 unit.overdrive = Overdrive(found[index])
@@ -54,7 +56,8 @@ def _handle_status(state: State, seen: Seen) -> Decision | None:
         what = "keys were reset" if was_reset else "impression count went back"
         return state.latch(f"The press's {what}. Check the keys and the job.")
 
-    state.clock.update(seen.status)
+    for side in state.sides:
+        side.clock.update(seen.status)
     if speed := printing_speed(seen.status):
         run_at(state, speed)
     news, missed = [], []
@@ -104,14 +107,16 @@ def _take_late_moves(
 def run_at(state: State, sheets_per_hour: int) -> None:
     if abs((state.sheets_per_hour or 0) / sheets_per_hour - 1) > _SPEED_NOISE:
         state.sheets_per_hour = sheets_per_hour
-        state.met_sheets_per_hour = state.met_sheets_per_hour or sheets_per_hour
+        for side in state.sides:
+            side.met_sheets_per_hour = side.met_sheets_per_hour or sheets_per_hour
         for unit in state.units.values():
             unit.speed_changed(state.status.impression, sheets_per_hour)
 
 
 def _is_advised(state: State, unit: Unit, zone: int | None, change_pct: float) -> bool:
     """Whether the standing advice, short or full, moves this key that way. None is the sweep."""
-    if not (proposal := state.proposal) or state.engagement.mode != "advise":
+    (side,) = state.sides_of([unit.spec.index])
+    if not (proposal := side.proposal) or state.engagement.mode != "advise":
         return False
     index, moves = unit.spec.index, proposal.moves
     if zone is None:

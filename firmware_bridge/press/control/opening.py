@@ -38,11 +38,13 @@ def next_stage(state: State) -> Decision:
             window = unit.window().narrowed(*unit.overdrive.travelled_pct)
             keys_pct = planner.next_keys(window, now, SPAN_SHEETS, state.steps.key_pct)
             steps[index] = Move(keys_pct, None)
-    if not (moves := state.changes(steps)) and not state.eased_pct:
+    sides = state.sides_of(state.opening)
+    if not (moves := state.changes(steps)) and not {*sides} & {*state.sides_of(state.eased_pct)}:
         state.opening = []
         return state.decide("noted", "The preset has settled. Scan a sheet.")
     state.next_stage_at = now + _STAGE_SHEETS
-    state.expect_scan(SPAN_SHEETS)
+    for side in sides:
+        state.expect_scan(side, SPAN_SHEETS)
     if not moves:
         return state.decide("noted", "The preset's ink is still on its way.")
     return state.send(moves, approved=False, why="The preset eases off.")

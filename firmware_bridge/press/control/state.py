@@ -1,22 +1,25 @@
-"""What the ink loop knows between events, and the one way from there to a key move."""
+"""What the ink loop knows of the whole press, and the one way from there to a key move."""
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
+from chromaloop.config.job import SheetSide
 from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.drivers.machines.contract import DuctorTask, PressStatus
 from chromaloop.firmware_bridge.press.control.aiming import Aiming
 from chromaloop.firmware_bridge.press.control.ductor_state import DuctorState
 from chromaloop.firmware_bridge.press.control.guard import ductor_refusal, press_refusal
 from chromaloop.firmware_bridge.press.control.moves import Move, Steps
+from chromaloop.firmware_bridge.press.control.proposal import Moves, Proposal
 from chromaloop.firmware_bridge.press.control.scale import Scale
+from chromaloop.firmware_bridge.press.control.side import Side
 from chromaloop.firmware_bridge.press.control.targets import Target, Targets
 from chromaloop.firmware_bridge.press.control.unit import Unit
 from chromaloop.firmware_bridge.press.control.verdict import report
-from chromaloop.firmware_bridge.press.hand_move import HandMove
 from chromaloop.firmware_bridge.press.inking.assumed_keys import assumed_keys
 from chromaloop.firmware_bridge.press.inking.key_history import LATE_SHEETS
 from chromaloop.firmware_bridge.press.inking.overdrive import SteadyKeys
@@ -48,48 +51,18 @@ _PULL_STEP_SHEETS, _PULL_RANGE_SHEETS = 25, (50, 150)
 _RESUME = "Then choose a mode to resume."
 
 
-class Moves(NamedTuple):
-    """The keys and sweeps that change, with their new set-points."""
-
-    keys_pct: KeysByUnit
-    sweeps_pct: dict[int, float]
-
-    def __bool__(self) -> bool:
-        return bool(self.keys_pct or self.sweeps_pct)
-
-    def __str__(self) -> str:
-        return count_controls(sum(map(len, self.keys_pct.values())), len(self.sweeps_pct))
-
-
-@dataclass(frozen=True)
-class Proposal:
-    sheet: int  # also its name: a sheet is acted on once
-    moves: Moves
-    eases: bool = False  # it takes back an overdrive, and rests on no one scan
-    advice: tuple[HandMove, ...] = ()
-    full_advice: tuple[HandMove, ...] = ()
-    preset: dict[int, Move] = field(default_factory=dict)  # that is to be set by hand
-
-
-class AwaitedDry(NamedTuple):
-    sheet: int
-    last_pull: int | None  # when the operator asked
-
-
 class State:
     def __init__(self, start: Started, first: Seen, law: InkLaw, model: InkModel | None) -> None:
         self.setup = setup = start.setup
         self.engagement = Engagement(start.mode, start.latched)
         self.status: PressStatus = first.status
         self.link_fault: str | None = None
-        self.proposal: Proposal | None = None
         self.priors = Priors(outlooks={})
         self.sheets_per_hour = printing_speed(first.status)  # the last known
-        self.met_sheets_per_hour = self.sheets_per_hour  # the last that a move allowed for
         self.units = {
             spec.index: Unit(
                 spec,
-                setup,
+                setup.on(spec.side),
                 self.status.impression,
                 *_found_keys(spec, setup, first),
                 self.sheets_per_hour,
@@ -101,11 +74,22 @@ class State:
         self.take_scale(first.scale)
         self.steps = Steps(start.key_step_pct, start.sweep_step_pct)
         clock = ManualClock if setup.is_manual else SheetClock
-        self.clock: SheetClock = clock(setup, first.status, start.first_sheet)
+        self.sides = [
+            Side(
+                name if setup.back else None,
+                own := setup.on(name),
+                {spec.index: self.units[spec.index] for spec in own.units},
+                clock(own, first.status, start.first_sheet),
+                Targets(own, law, model),
+                self.sheets_per_hour,
+            )
+            for name in setup.sides
+        ]
+        self.scanned_side = self.sides[0]  # of the latest scan that counted
+        self._proposal_number = 0  # the last that was given
         self.pull_in_sheets: int | None = None  # after the moves that a manual press has had
         self.pull_at: int | None = None  # the first sheet that shows a linked press's preset
         self.typed_points: dict[int, OperatingPoint] = {}  # and not yet journalled
-        self.targets = Targets(setup, law, model)
         self.aiming = Aiming(setup, start.adjustments)
         self.sent = Moves({}, {})  # and not yet read back
         self.unseen = Moves({}, {})  # sent as the link failed, so the press may yet make them
@@ -115,19 +99,10 @@ class State:
         self.began = self.status.impression  # or was preset
         self.first_scan_wait: int | None = None
         self.ductor = DuctorState(first.ductor)
-        self.wrong_inks = 0  # scans in a row
-        self.scan_due: int | None = None
-        self.ease_at = 0  # the impression
-        self.counts_on_easing = False  # so the keys may be far overdriven
-        self.is_easing_approved = False
         for index, by_zone in start.adjustments.eased_pct.items():
             keys_pct = self.units[index].keys_with(by_zone)
             harmless_pct = np.full_like(keys_pct, self.steps.key_pct)
             self.units[index].overdrive.ease_to(SteadyKeys(keys_pct, harmless_pct))
-        self.awaited_dry: AwaitedDry | None = None
-        self.last_scan_is_latest = False  # no scan has been ignored since
-        self.last_scan: Decision | None = None  # that counted, judged by the targets of now
-        self.job_targets: dict[int, Target] = {}  # on that sheet, before any adjustment
 
     @property
     def locks(self) -> Locks:
@@ -137,10 +112,43 @@ class State:
     def is_auto(self) -> bool:
         return self.engagement.mode == "auto"
 
+    def sides_named(self, name: SheetSide | None) -> list[Side]:
+        """The side with this name, or every side for None."""
+        return [side for side in self.sides if name in (None, *side.setup.sides)]
+
+    def sides_of(self, units: Iterable[int]) -> list[Side]:
+        indexes = set(units)
+        return [side for side in self.sides if indexes & side.units.keys()]
+
     @property
-    def easing_offer(self) -> Proposal | None:
-        """The waiting proposal, if it takes back an overdrive."""
-        return self.proposal if self.proposal and self.proposal.eases else None
+    def last_scan(self) -> Decision | None:
+        """The latest scan that counted, with the latest report of the other side's units too."""
+        scans = [side.last_scan for side in self.sides if side.last_scan]
+        if len(scans) < 2:
+            return next(iter(scans), None)
+        inks = sorted((ink for scan in scans for ink in scan.inks), key=lambda ink: ink.unit)
+        return (self.scanned_side.last_scan or scans[0]).model_copy(update={"inks": inks})
+
+    @property
+    def job_targets(self) -> dict[int, Target]:
+        return {index: each for side in self.sides for index, each in side.job_targets.items()}
+
+    @property
+    def proposal(self) -> Proposal | None:
+        """What waits on every side, as one. One that is too old gives way to one that is not."""
+        waiting = [(side.proposal, side.is_proposal_stale) for side in self.sides if side.proposal]
+        fresh = [proposal for proposal, is_stale in waiting if not is_stale]
+        return Proposal.joined(fresh or [each for each, _ in waiting]) if waiting else None
+
+    def offer(self, side: Side, proposal: Proposal) -> int:
+        """Lets a proposal wait, and gives its number.
+
+        That is its sheet's. But two sides share their sheets, so there the numbers only ever rise.
+        """
+        least = self._proposal_number + 1 if side.name else 0
+        self._proposal_number = max(proposal.sheet, least)
+        side.proposal = replace(proposal, number=self._proposal_number)
+        return self._proposal_number
 
     @property
     def eased_pct(self) -> KeysByUnit:
@@ -157,11 +165,10 @@ class State:
     def adjustments(self) -> Adjustments:
         return self.aiming.adjustments.model_copy(update={"eased_pct": self.eased_pct})
 
-    @property
-    def interval(self) -> int:
-        """Sheets until the next scan is expected."""
+    def interval(self, side: Side) -> int:
+        """Sheets until the side's next scan is expected."""
         least = 1 if self.is_auto else _ATTENDED_INTERVAL_SHEETS
-        interval = self.clock.scan_interval or self.priors.scan_interval or _FIRST_INTERVAL_SHEETS
+        interval = side.clock.scan_interval or self.priors.scan_interval or _FIRST_INTERVAL_SHEETS
         return min(max(interval, least), _LONGEST_INTERVAL_SHEETS)
 
     @property
@@ -172,15 +179,11 @@ class State:
         sheets = np.clip(np.median(shows or [0]), *_PULL_RANGE_SHEETS)
         return _PULL_STEP_SHEETS * round(float(sheets) / _PULL_STEP_SHEETS)
 
-    def expect_scan(self, interval: int) -> None:
+    def expect_scan(self, side: Side, interval: int) -> None:
         """Sets when to ease off, for keys planned on a scan coming in so many sheets."""
         late_sheets = round(_LATE_SHARE * max(interval, SHORTEST_SPAN_SHEETS))
-        self.ease_at = self.status.impression + late_sheets
-        self.counts_on_easing = self.is_auto
-
-    def is_scan_overdue(self, impression: int) -> bool:
-        """Whether keys have moved, and the scan that should show their effect has not come."""
-        return self.scan_due is not None and impression > self.scan_due
+        side.ease_at = self.status.impression + late_sheets
+        side.counts_on_easing = self.is_auto
 
     def decide(self, outcome: Outcome, reason: str, **details: Any) -> Decision:
         return Decision(
@@ -189,7 +192,7 @@ class State:
             locks=self.locks,
             adjustments=self.adjustments,
             latched=self.engagement.latched,
-            is_sheet_known=self.clock.is_sheet_known,
+            is_sheet_known=self.scanned_side.clock.is_sheet_known,
             **details,
         )
 
@@ -198,9 +201,14 @@ class State:
         for unit in self.units.values():
             unit.scale = scale
 
-    def drop_plans(self) -> None:
-        self.proposal, self.preset, self.is_easing_approved = None, {}, False
-        self.opening = []
+    def drop_plans(self, sides: Sequence[Side] = ()) -> None:
+        """Drops those of these sides, or else of all. Pre-inking is one plan for the press."""
+        for side in sides or self.sides:
+            side.proposal, side.is_easing_approved = None, False
+            self.preset = {i: move for i, move in self.preset.items() if i not in side.units}
+            self.opening = [index for index in self.opening if index not in side.units]
+        if self.ductor.pre_inking:
+            self.preset, self.opening = {}, []
         self.ductor.is_wanted, self.ductor.pre_inking = False, None
 
     def latch(self, reason: str, **details: Any) -> Decision:
@@ -225,47 +233,61 @@ class State:
         return [report(self.units[i], target) for i, target in targets.items()]
 
     def forget_verdict(self) -> None:
-        """The last scan no longer says anything of the sheets to come."""
-        self.last_scan, self.job_targets, self.last_scan_is_latest = None, {}, False
-        self.ductor.is_last_scan_good = False
+        """The last scans no longer say anything of the sheets to come."""
+        for side in self.sides:
+            side.last_scan, side.job_targets = None, {}
+            side.last_scan_is_latest = side.is_last_scan_good = False
 
-    def retarget(self, reason: str, **details: Any) -> Decision:
-        """Judges the last scan by new targets or locks. The keys follow at the next scan."""
-        self.drop_plans()
-        if self.last_scan:
-            inks = self.reports(self.aiming.applied(self.job_targets))
-            self.last_scan = self.last_scan.model_copy(update={"inks": inks})
+    def restart_good_count(self) -> None:
+        for side in self.sides:
+            side.good, side.is_last_scan_good = [], False
+
+    def retarget(self, sides: Sequence[Side], reason: str, **details: Any) -> Decision:
+        """Judges these sides' last scans by new targets or locks. The keys follow at the next."""
+        self.drop_plans(sides)
+        for side in sides:
+            if side.last_scan:
+                inks = self.reports(self.aiming.applied(side.job_targets))
+                side.last_scan = side.last_scan.model_copy(update={"inks": inks})
         return self.decide("noted", reason, **details)
 
-    def refusal(self, *, approved: bool) -> str | None:
-        """Why nothing at all may move."""
-        latched = None if self.is_easing_approved else self.engagement.refusal(approved=approved)
+    def refusal(self, *, approved: bool, sides: Sequence[Side] = ()) -> str | None:
+        """Why nothing may move on these sides, or else on all."""
+        is_easing = all(side.is_easing_approved for side in sides or self.sides)
+        latched = None if is_easing else self.engagement.refusal(approved=approved)
         return latched or self.link_fault or press_refusal(self.status)
 
     def send(self, moves: Moves, *, approved: bool, why: str = "", **details: Any) -> Decision:
         """The one way by which keys and sweeps are sent."""
+        sides = self.sides_of([*moves.keys_pct, *moves.sweeps_pct]) or self.sides
         refusal = (
-            self.refusal(approved=approved)
+            self.refusal(approved=approved, sides=sides)
             or self._limit_refusal(moves.keys_pct)
             or self._sweep_refusal(moves.sweeps_pct)
         )
         if refusal:
-            self.preset, self.is_easing_approved, self.ductor.pre_inking = {}, False, None
-            self.opening = []
+            self.preset, self.opening, self.ductor.pre_inking = {}, [], None
+            for side in sides:
+                side.is_easing_approved = False
             return self.decide("refused" if approved else "held", refusal, **details)
         keys = {index: self.units[index].span(each) for index, each in moves.keys_pct.items()}
-        self.sent, self.proposal = Moves(keys, moves.sweeps_pct), None
-        if keys and self.scan_due is None:
-            self.scan_due = self.status.impression + 2 * max(self.interval, _FIRST_INTERVAL_SHEETS)
+        self.sent = Moves(keys, moves.sweeps_pct)
+        for side in sides:
+            side.proposal = None
+            if side.scan_due is None and keys.keys() & side.units.keys():
+                wait = 2 * max(self.interval(side), _FIRST_INTERVAL_SHEETS)
+                side.scan_due = self.status.impression + wait
         reason = f"{why} Moving {moves}.".lstrip()
         return self.decide("sent", reason, **self.sent._asdict(), **details)
 
-    def correct(self, moves: Moves, *, approved: bool, **details: Any) -> Decision:
-        """Send the move that the last scan called for."""
+    def correct(
+        self, sides: Sequence[Side], moves: Moves, *, approved: bool, **details: Any
+    ) -> Decision:
+        """Send the move that these sides' last scans called for."""
         decision = self.send(moves, approved=approved, **details)
-        if decision.outcome == "sent":
-            self.clock.corrected()
-            self.expect_scan(self.interval)
+        for side in sides if decision.outcome == "sent" else ():
+            side.clock.corrected()
+            self.expect_scan(side, self.interval(side))
         return decision
 
     def ductor_refusal(
@@ -287,7 +309,9 @@ class State:
             if task == "pre_ink":
                 self.drop_plans()
             return self.decide("refused" if approved else "held", refusal)
-        self.proposal, self.ductor.is_wanted = None, True
+        for side in self.sides:
+            side.proposal = None
+        self.ductor.is_wanted = True
         request = self.ductor.ask(task, tuple(counts.get(u, 0) for u in range(self.status.units)))
         return self.decide("sent", why, ductor=request, **details)
 
@@ -318,8 +342,3 @@ def _found_keys(spec: UnitSetup, setup: PressSetup, first: Seen) -> tuple[Floats
 
 def printing_speed(status: PressStatus) -> int | None:
     return status.sheets_per_hour or None if status.state == "printing" else None
-
-
-def count_controls(keys: int, sweeps: int) -> str:
-    counts = {"key": keys, "sweep": sweeps}
-    return " and ".join(f"{n} {what}{'s' * (n > 1)}" for what, n in counts.items() if n)

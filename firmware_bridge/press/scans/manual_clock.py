@@ -24,6 +24,12 @@ class ManualClock(SheetClock):
         self.is_sheet_known = False
         self._refused: int | None = None
 
+    @property
+    def now(self) -> int:
+        if self.last_scan is None:
+            return self._status.impression
+        return self.printed + self._setup.scan_delay_impressions
+
     def sheet_of(self, scan: Scanned) -> int:
         if scan.named_sheet is not None:
             return scan.named_sheet

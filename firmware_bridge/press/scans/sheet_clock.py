@@ -38,6 +38,11 @@ class SheetClock:
         self.is_timed = True  # the sheets since the scan before it are known
         self.is_sheet_known = True
 
+    @property
+    def now(self) -> int:
+        """The press's count, on the count that the filter keeps time by."""
+        return self._status.impression
+
     def name(self, sheet: int) -> str:
         return f"{'Sheet' if self.is_sheet_known else 'Scan'} {sheet}"
 

@@ -9,13 +9,15 @@ from hypothesis.extra.numpy import arrays
 from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.config.station import Ductor, Limits
 from chromaloop.drivers.machines.contract import DuctorReport, DuctorRequest, PressStatus
+from chromaloop.firmware_bridge.press.control.ductor_state import PreInking
 from chromaloop.firmware_bridge.press.control.guard import KeyWindow
 from chromaloop.firmware_bridge.press.control.moves import Move
-from chromaloop.firmware_bridge.press.control.state import Moves, Proposal, State
+from chromaloop.firmware_bridge.press.control.proposal import Moves, Proposal
+from chromaloop.firmware_bridge.press.control.state import State
 from chromaloop.firmware_bridge.press.inking.estimator import Estimator
 from chromaloop.firmware_bridge.press.inking.key_history import KeyHistory
 from chromaloop.firmware_bridge.press.inking.planner import Goal, Planner
-from chromaloop.firmware_bridge.press.records import Adjustments, Decision, Seen, Started
+from chromaloop.firmware_bridge.press.records import Adjustments, Decision, InkReport, Seen, Started
 from chromaloop.inference.ink.runtime import InkLaw
 
 KEYS = np.array([10.0, 30.0, 50.0, 95.0])
@@ -70,12 +72,17 @@ def state(law):
     return State(Started(setup=setup, mode="auto", locks={1: {1: "jammed"}}), seen, law, None)
 
 
-def test_only_a_proposal_that_eases_is_an_easing_offer(state):
-    assert state.easing_offer is None
-    state.proposal = Proposal(75, Moves({0: {0: 31}}, {}))
-    assert state.easing_offer is None
-    state.proposal = replace(state.proposal, eases=True)
-    assert state.easing_offer is state.proposal
+@pytest.fixture
+def side(state):
+    return state.sides[0]
+
+
+def test_only_a_proposal_that_eases_is_an_easing_offer(side):
+    assert side.easing_offer is None
+    side.proposal = Proposal(75, Moves({0: {0: 31}}, {}))
+    assert side.easing_offer is None
+    side.proposal = replace(side.proposal, eases=True)
+    assert side.easing_offer is side.proposal
 
 
 def test_a_manual_press_starts_from_keys_that_follow_its_coverage(law):
@@ -134,19 +141,19 @@ def test_outside_auto_a_move_needs_an_approval(state, mode):
     assert state.send(Moves({0: {0: 31}}, {}), approved=True).outcome == "sent"
 
 
-def test_only_what_differs_is_sent_and_a_scan_is_then_due(state):
+def test_only_what_differs_is_sent_and_a_scan_is_then_due(state, side):
     keys = np.array([30, 32, 30, 30.0])
     moves = state.changes({0: Move(keys, 22), 1: Move(np.full(4, 30.0), None)})
     assert moves == ({0: {1: 32}}, {0: 22})
-    assert not state.is_scan_overdue(1000)
+    assert not side.is_scan_overdue(1000)
     state.send(moves, approved=False)
-    assert [state.is_scan_overdue(sheet) for sheet in (100, 1000)] == [False, True]
+    assert [side.is_scan_overdue(sheet) for sheet in (100, 1000)] == [False, True]
 
 
 @pytest.mark.parametrize("last_scan", [None, Decision(outcome="steady", reason="")])
-def test_a_new_target_leaves_nothing_to_approve(state, last_scan):
-    state.last_scan, state.proposal = last_scan, Proposal(75, Moves({0: {0: 31}}, {}))
-    state.retarget("Nudged.")
+def test_a_new_target_leaves_nothing_to_approve(state, side, last_scan):
+    side.last_scan, side.proposal = last_scan, Proposal(75, Moves({0: {0: 31}}, {}))
+    state.retarget([side], "Nudged.")
     assert state.proposal is None
 
 
@@ -186,17 +193,71 @@ def test_keys_left_overdriven_by_the_last_run_ease_back_to_their_steady_places(l
     assert state.send(Moves(state.eased_pct, {}), approved=False).adjustments.eased_pct == {}
 
 
-def test_only_a_correction_that_was_sent_makes_the_next_one_wait(state):
-    state.correct(Moves({0: {0: 99}}, {}), approved=False)
-    assert (state.clock.is_too_soon(1), state.ease_at) == (False, 0)
-    state.correct(Moves({0: {0: 31}}, {}), approved=False)
-    assert (state.clock.is_too_soon(1), state.ease_at) == (True, 112)
+def test_only_a_correction_that_was_sent_makes_the_next_one_wait(state, side):
+    state.correct([side], Moves({0: {0: 99}}, {}), approved=False)
+    assert (side.clock.is_too_soon(1), side.ease_at) == (False, 0)
+    state.correct([side], Moves({0: {0: 31}}, {}), approved=False)
+    assert (side.clock.is_too_soon(1), side.ease_at) == (True, 112)
 
 
-def test_a_forgotten_verdict_leaves_no_sheet_to_sign(state):
-    state.last_scan, state.last_scan_is_latest = Decision(outcome="steady", reason=""), True
+def test_a_forgotten_verdict_leaves_no_sheet_to_sign(state, side):
+    side.last_scan, side.last_scan_is_latest = Decision(outcome="steady", reason=""), True
     state.forget_verdict()
-    assert (state.last_scan, state.last_scan_is_latest) == (None, False)
+    assert (side.last_scan, side.last_scan_is_latest) == (None, False)
+
+
+@pytest.fixture
+def perfector(law):
+    """Black on the front from the first unit, and on the back from the second."""
+    front, back = (
+        PressSetup(units=(UnitSetup(index=index, ink="K", side=side, density=1.4),), zones=4)
+        for index, side in enumerate(("front", "back"))
+    )
+    status = PressStatus("printing", True, 0, 12_000, 2, 4, None)
+    seen = Seen(status=status, setpoints_pct={0: [30] * 4, 1: [30] * 4})
+    return State(Started(setup=front.with_back(back), mode="auto"), seen, law, None)
+
+
+def test_two_sides_of_a_sheet_have_proposals_with_different_numbers(perfector):
+    front, back = perfector.sides
+    assert perfector.offer(back, Proposal(75, Moves({1: {0: 31}}, {}))) == 75
+    assert perfector.offer(front, Proposal(75, Moves({0: {0: 32}}, {}))) == 76
+    assert perfector.proposal.moves.keys_pct == {0: {0: 32}, 1: {0: 31}}
+    perfector.send(front.proposal.moves, approved=True)
+    assert (perfector.proposal, back.scan_due, front.scan_due) == (back.proposal, None, 180)
+
+
+def test_easing_that_is_approved_for_one_side_opens_no_hold_for_the_other(perfector):
+    perfector.latch("Stuck.")
+    perfector.sides_named("back")[0].is_easing_approved = True
+    assert perfector.send(Moves({1: {0: 31}}, {}), approved=False).outcome == "sent"
+    assert perfector.send(Moves({0: {0: 31}}, {}), approved=False).outcome == "held"
+    assert perfector.send(Moves({0: {0: 31}, 1: {0: 31}}, {}), approved=False).outcome == "held"
+
+
+@pytest.mark.parametrize(("is_pre_inking", "left"), [(False, [1]), (True, [])])
+def test_one_side_drops_only_its_own_plans_unless_the_press_pre_inks(
+    perfector, is_pre_inking, left
+):
+    perfector.preset, perfector.opening = dict.fromkeys((0, 1), Move(KEYS, None)), [0, 1]
+    perfector.ductor.pre_inking = PreInking({0: 5, 1: 5}, {}, {}, 90) if is_pre_inking else None
+    perfector.drop_plans(perfector.sides[:1])
+    assert [*perfector.preset] == perfector.opening == left
+
+
+def test_the_last_scan_has_the_latest_report_of_each_side(perfector):
+    for index, side in enumerate(perfector.sides):
+        ink = InkReport(unit=index, ink="K", density=[], counted=[], tolerance=0.05)
+        side.last_scan = Decision(outcome="steady", reason="", impression=index, inks=[ink])
+        side.good, side.is_last_scan_good, perfector.scanned_side = [range(9)], True, side
+    assert perfector.last_scan.impression == 1
+    assert [ink.unit for ink in perfector.last_scan.inks] == [0, 1]
+    perfector.restart_good_count()
+    assert not any(side.good or side.is_last_scan_good for side in perfector.sides)
+
+
+def test_before_any_scan_there_is_no_verdict_and_the_first_pull_is_soon(state):
+    assert (state.last_scan, state.job_targets, state.sheets_to_pull) == (None, {}, 50)
 
 
 @pytest.fixture
