@@ -13,7 +13,6 @@ from chromaloop.simulators.serial_link import SerialLink
 from tests.firmware_bridge.loom.shop import Shop, two_swatches
 
 SCREENS = [(360, 640), (390, 844), (844, 390), (768, 1024), (800, 480), (1280, 800)]
-NO_FAULTS = {screen: [] for screen in SCREENS}
 # Opens each step in turn, and lists what is cut off, too small to use, or off the side.
 FAULTS = """() => [...document.querySelectorAll(".loom nav button")].flatMap((tab) => {
   tab.click();
@@ -42,12 +41,14 @@ def loom_keys(kind, stack):
     return "shafts = 4"
 
 
-def on_each_screen(page, look):
-    seen = {}
+def check_screens(page):
+    """Checks every step on every screen, and gives the places of the steps' buttons."""
+    places = []
     for width, height in SCREENS:
         page.set_viewport_size({"width": width, "height": height})
-        seen[width, height] = look()
-    return seen
+        assert page.evaluate(FAULTS) == [], (width, height)
+        places.append(page.evaluate("document.querySelector('nav').getBoundingClientRect().top"))
+    return places
 
 
 @pytest.mark.parametrize("kind", ["modbus", "seguin", "manual"])
@@ -59,12 +60,9 @@ def test_nothing_overflows_collapses_or_moves(page, tmp_path, kind):
         expect(page.locator(".loom")).to_have_css("display", "flex")
         shop.do("loom target", "--lab", "60,0,-20")
         expect(page.locator(".ranked").first).to_be_attached()
-        if kind == "modbus":  # the ranking is the same on every loom
-            assert on_each_screen(page, lambda: page.evaluate(FAULTS)) == NO_FAULTS
-        tabs_before = on_each_screen(page, page.locator("nav").bounding_box)
+        places = check_screens(page)
 
         two_swatches(shop)
         expect(page.locator(".swatches")).to_contain_text("FAIL")
         expect(page.locator(".proposal").first).to_contain_text("Proposal 2")
-        assert on_each_screen(page, lambda: page.evaluate(FAULTS)) == NO_FAULTS
-        assert on_each_screen(page, page.locator("nav").bounding_box) == tabs_before
+        assert check_screens(page) == places
