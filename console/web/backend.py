@@ -40,10 +40,12 @@ class PressBackend:
         self._loop = loop
 
     def look(self) -> Json:
-        return {"view": self._loop.ask().view.model_dump(mode="json")}
+        reply = self._loop.ask()
+        return {"view": reply.view.model_dump(mode="json"), "basis": reply.basis}
 
     def handle_command(self, fields: Json) -> Record | None:
+        basis = fields.pop("basis", None)
         command = Command.model_validate(fields)
         if not COMMANDS.rules(command).on_page:
             raise InputError("Keys cannot be moved directly. Use the press's own console.")
-        return self._loop.ask(command).decision
+        return self._loop.ask(command, basis=basis).decision

@@ -39,7 +39,8 @@ class LoomBackend:
         self._stock_stamp_ns = 0
 
     def look(self) -> Json:
-        self._view = view = self._loop.ask().view
+        reply = self._loop.ask()
+        self._view = view = reply.view
         if (drawn := (view.plan.draft, lab_by_colour(view))) != self._drawn:
             # From the content, since an open browser outlives a restart.
             digest = hashlib.sha256(repr((drawn, self._conditions)).encode())
@@ -47,6 +48,7 @@ class LoomBackend:
         self._read_stock()
         return {
             "view": self._with_hex(view.model_dump(mode="json", exclude=BULKY)),
+            "basis": reply.basis,
             "instrument": self._instrument.state(),
             "stock": self._stock,
             "weaves": list(WEAVES),
@@ -68,6 +70,7 @@ class LoomBackend:
         measured, file = fields.pop("measure", False), fields.pop("draft_file", None)
         if "draft" in fields:
             raise InputError("A draft cannot be uploaded. Name one of `drafts` as draft_file.")
+        basis = fields.pop("basis", None)
         command = Command.model_validate(fields)
         if file is not None:
             if file not in self._drafts():
@@ -78,7 +81,7 @@ class LoomBackend:
             command = command.model_copy(update={"colour": colour})
         elif measured is not False:
             raise InputError(f"measure: use true, and only with {', '.join(_TAKE_A_COLOUR)}.")
-        return self._loop.ask(command).decision
+        return self._loop.ask(command, basis=basis).decision
 
     def draft(self) -> Json | None:
         return asdict(draft) if (draft := self._draft()) else None

@@ -18,6 +18,7 @@ from chromaloop.firmware_bridge.loom.lot import Construction, Swatch
 from chromaloop.firmware_bridge.loom.records import Command, Decision
 from chromaloop.firmware_bridge.loom.state import LoomState
 from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
+from chromaloop.firmware_bridge.station.basis import CONTROL
 from chromaloop.firmware_bridge.station.commands import CommandTable, RefusedError, Rules
 from chromaloop.firmware_bridge.station.engagement import Mode
 from chromaloop.inference.cloth.layout import WEAVES
@@ -124,7 +125,7 @@ def _weaves(state: LoomState) -> list[str]:
     return list(fit) if state.plan.weave else []
 
 
-@COMMANDS.add(LoomRules())
+@COMMANDS.add(LoomRules(rests_on=("ranking",)))
 def choose(state: LoomState, option: int | None = None) -> Decision:
     options = state.last.options.options if state.last.options else []
     if not 1 <= (option or 0) <= len(options):
@@ -156,7 +157,7 @@ def _allowed(state: LoomState, picks_per_cm: float | None) -> float:
     )
 
 
-@COMMANDS.add(LoomRules())
+@COMMANDS.add(LoomRules(rests_on=(*CONTROL, "plan")))
 def send(state: LoomState, selector: int | None = None) -> Decision:
     _refuse_if(state.engagement.refusal(approved=True))
     if state.limits.is_manual:
@@ -210,7 +211,7 @@ def _send_settings(state: LoomState, selector: int | None) -> Decision:
     return Decision(outcome="sent", reason=f"Sent: {name_settings(wanted)}.", settings=wanted)
 
 
-@COMMANDS.add(LoomRules(starts_picks=True, effect="set_pick"))
+@COMMANDS.add(LoomRules(starts_picks=True, rests_on=(*CONTROL, "plan"), effect="set_pick"))
 def pick(state: LoomState, pick: int | None = None) -> Decision:
     count = len(state.plan.sent_lifts)
     if not (count and state.limits.is_dobby):
@@ -222,7 +223,7 @@ def pick(state: LoomState, pick: int | None = None) -> Decision:
     return Decision(outcome="noted", reason=f"Pick {pick} is taken as the last woven.")
 
 
-@COMMANDS.add(LoomRules(uses_stock=True, effect="add_cloth"))
+@COMMANDS.add(LoomRules(uses_stock=True, rests_on=("plan",), effect="add_cloth"))
 def cloth(
     state: LoomState, colour: Colour | None = None, picks_per_cm: float | None = None
 ) -> Decision:
@@ -278,7 +279,7 @@ def identify(state: LoomState, colour: Colour | None = None) -> Decision:
     return Decision(outcome="noted", reason="The nearest stocked wefts:", nearest=nearest)
 
 
-@COMMANDS.add(LoomRules())
+@COMMANDS.add(LoomRules(rests_on=(*CONTROL, "plan")))
 def approve(state: LoomState, proposal: int | None = None, selector: int | None = None) -> Decision:
     _refuse_if(state.engagement.refusal(approved=True))
     waiting = _waiting(state, proposal)
@@ -320,14 +321,14 @@ def hold(state: LoomState) -> Decision:
     return Decision(outcome="noted", reason=held.reason)
 
 
-@COMMANDS.add(LoomRules(starts_picks=True))
+@COMMANDS.add(LoomRules(starts_picks=True, rests_on=(*CONTROL, "plan")))
 def resume(state: LoomState, mode: Mode | None = None) -> Decision:
     reason = "The hold is lifted." if state.engagement.latched else "The loom is not held."
     state.engagement.engage(mode or state.engagement.mode)
     return Decision(outcome="noted", reason=reason)
 
 
-@COMMANDS.add(LoomRules(starts_picks=True))
+@COMMANDS.add(LoomRules(starts_picks=True, rests_on=(*CONTROL, "plan")))
 def mode(state: LoomState, mode: Mode | None = None) -> Decision:
     alike = "In every mode, a loom gets only what a weaver sends or approves."
     return Decision(outcome="noted", reason=f"{resume(state, mode).reason} {alike}")

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomStation
@@ -23,8 +24,11 @@ from chromaloop.firmware_bridge.loom.ticket import ticket
 from chromaloop.firmware_bridge.loom.view import LoomReply, View, area_views
 from chromaloop.firmware_bridge.loom.yarns import Yarn, read_stock
 from chromaloop.firmware_bridge.station.backoff import FlapCounter
+from chromaloop.firmware_bridge.station.basis import Basis, new_id
 from chromaloop.firmware_bridge.station.mailbox import Mailbox
 from chromaloop.firmware_bridge.station.recorder import Recorder, entry_of, unrecordable
+
+_PLANNED_CLOTH = attrgetter("warp", "weft", "yarns", "draft", "weave", "picks_per_cm")
 
 
 class LoomLoop:
@@ -44,6 +48,7 @@ class LoomLoop:
         self._mailbox, self._flaps = Mailbox(), FlapCounter()
         self.stop = self._mailbox.stop
         self._report = control.report()
+        self._job_id, self._plans, self._rankings = new_id(), 0, 0
         self._latched_save_fault: str | None = None
         self._plc = PlcLink(loom) if isinstance(loom, PlcLoom) else None
         self._picks = (
@@ -75,8 +80,13 @@ class LoomLoop:
         self._recorder.commit()
         self._picks = self._plc = None
 
-    def ask(self, command: Command | None = None, asked_s: float | None = None) -> LoomReply:
-        """Carries out a command from another thread. Without one, it only returns the view."""
+    def ask(
+        self, command: Command | None = None, asked_s: float | None = None, basis: object = None
+    ) -> LoomReply:
+        """Carries out a command from another thread. Without one, it only returns the view.
+
+        `basis` is that of the reply on which the command was decided, if its sender says so.
+        """
         since_s = asked_s or time.monotonic()
         refusal = command and unrecordable(command)
         rules = COMMANDS.rules(command) if command else LoomRules()
@@ -86,17 +96,25 @@ class LoomLoop:
             self._stock.look()
 
         def act() -> Decision | None:
-            if reason := refusal or (command and COMMANDS.late_refusal(command, since_s)):
+            if not command:
+                return None
+            if reason := refusal or COMMANDS.refusal(command, since_s, basis, self._basis()):
                 return Decision(outcome="refused", reason=reason)
-            return self._handle_command(command) if command else None
+            return self._handle_command(command)
 
         def reply() -> LoomReply:
-            answer = LoomReply(decision=act(), view=self._view())
+            answer = LoomReply(decision=act(), view=self._view(), basis=self._basis().token)
             if answer.decision and answer.decision.outcome != "refused":
                 self._stock_news = None
             return answer
 
         return self._mailbox.ask(reply)
+
+    def _basis(self) -> Basis:
+        engagement = self._control.engagement
+        return Basis(
+            self._job_id, engagement.holds, engagement.choices, self._plans, self._rankings
+        )
 
     def hold(self, by: str, then: Callable[[], None]) -> None:
         """Queues a hold from any thread. One queued before `run` is carried out first."""
@@ -221,11 +239,14 @@ class LoomLoop:
 
     def _apply(self, event: records.Event) -> Decision | None:
         before, was_latched = self._control.plan, self._control.engagement.latched
+        ranking = self._control.last.options
         self._recorder.add(event)
         if decision := self._control.handle(event):
             self._recorder.add(decision)
         if self._control.plan is not before:
             self._recorder.add(self._control.plan)
+            self._plans += _PLANNED_CLOTH(self._control.plan) != _PLANNED_CLOTH(before)
+        self._rankings += self._control.last.options != ranking
         if (latched := self._control.engagement.latched) != was_latched:
             self._recorder.add(records.Latched(reason=latched))
         return decision

@@ -21,6 +21,7 @@ from chromaloop.firmware_bridge.press.records import Command, Decision, Fault, S
 from chromaloop.firmware_bridge.press.scans.feed import News, ScanFeed
 from chromaloop.firmware_bridge.press.scans.few_zones import ZoneNeeds
 from chromaloop.firmware_bridge.press.view import PressReply, View
+from chromaloop.firmware_bridge.station.basis import Basis, new_id
 from chromaloop.firmware_bridge.station.mailbox import Mailbox
 from chromaloop.firmware_bridge.station.recorder import Recorder, unrecordable
 
@@ -42,8 +43,6 @@ class PressLoop:
         self.key_step_pct = control.steps.key_pct
         self._tell = on_decision
         self._job_names: list[str] = []
-        self._handed_over_s = 0.0  # when a mode or a job was last chosen
-        self._job_began_s = 0.0
         self.job_faults: Callable[[], list[str]] = list
         posts = self._post_news, self._post_look, self._post_needs
         self._feed = ScanFeed(instrument, repeats, control.setup, *posts)
@@ -57,6 +56,7 @@ class PressLoop:
     def _begin(self, control: PressControl, first: Seen) -> None:
         self.setup = control.setup
         self._executor.begin(control, first)
+        self._job_id = new_id()
         self._load_priors()
         if self._learner and self._jobs.can_learn:
             self._learner.begin()
@@ -98,12 +98,23 @@ class PressLoop:
         self._executor.with_press(partial(self._executor.poll, self._feed.ready.is_set()))
         self._recorder.commit()
 
-    def ask(self, command: Command | None = None, asked_s: float | None = None) -> PressReply:
-        """Carries out a command from another thread. Without one, it only returns the view."""
-        act = self._prepare(command, asked_s or time.monotonic())
+    def ask(
+        self, command: Command | None = None, asked_s: float | None = None, basis: object = None
+    ) -> PressReply:
+        """Carries out a command from another thread. Without one, it only returns the view.
+
+        `basis` is that of the reply on which the command was decided, if its sender says so.
+        """
+        act = self._prepare(command, asked_s or time.monotonic(), basis)
         if not (command and COMMANDS.rules(command).urgent):  # a share can hang
             self._job_names = self._jobs.names()
-        return self._mailbox.ask(lambda: PressReply(decision=act(), view=self._view()))
+        return self._mailbox.ask(
+            lambda: PressReply(decision=act(), view=self._view(), basis=self._basis().token)
+        )
+
+    def _basis(self) -> Basis:
+        engagement = self._executor.control.engagement
+        return Basis(self._job_id, engagement.holds, engagement.choices)
 
     def hold(self, by: str, then: Callable[[], None]) -> None:
         """Queues a hold from any thread. One queued before `run` is carried out before any scan."""
@@ -121,7 +132,9 @@ class PressLoop:
             executor.control, executor.seen, self._feed, executor.recent, *jobs, executor.alarms
         )
 
-    def _prepare(self, command: Command | None, asked_s: float) -> Callable[[], Decision | None]:
+    def _prepare(
+        self, command: Command | None, asked_s: float, basis: object
+    ) -> Callable[[], Decision | None]:
         """Prepares a command's action. It reads files and awaits learning, so the loop need not."""
         if not command:
             return lambda: None
@@ -129,6 +142,8 @@ class PressLoop:
             return partial(Decision, outcome="refused", reason=refusal)
         effect = COMMANDS.rules(command).effect
         is_preset = effect in ("preset", "plan")
+        if basis is None and effect in ("preset", "recall"):  # much can change while they wait
+            basis = self._basis().token
         if is_preset and self._learner and not self._executor.control.is_under_way:
             self._learner.await_presets()
         try:
@@ -138,7 +153,7 @@ class PressLoop:
         except InputError as error:
             return partial(Decision, outcome="refused", reason=str(error))
         command = command.model_copy(update={"recalled": scan})  # never as a caller gives it
-        return partial(self._handle_command, command, asked_s, job)
+        return partial(self._handle_command, command, asked_s, basis, job)
 
     def trigger(self) -> None:
         """Measures the prompted patch now. It is called from another thread."""
@@ -174,22 +189,17 @@ class PressLoop:
             scan = scan.model_copy(update={"problem": "It was begun before the last command."})
         self._executor.act_on_scan(scan)
 
-    def _handle_command(self, command: Command, asked_s: float, job: ReadyJob | None) -> Decision:
-        if late := COMMANDS.late_refusal(command, asked_s):
-            self._tell(refusal := Decision(outcome="refused", reason=late))
+    def _handle_command(
+        self, command: Command, asked_s: float, basis: object, job: ReadyJob | None
+    ) -> Decision:
+        if reason := COMMANDS.refusal(command, asked_s, basis, self._basis()):
+            self._tell(refusal := Decision(outcome="refused", reason=reason))
             return refusal
         if (rules := COMMANDS.rules(command)).urgent:
             return self._executor.handle(command)
         match rules.effect:
             case "job" if job:
                 return self._change_job(command, job)
-            case "hand_over":
-                self._handed_over_s = time.monotonic()
-            case "preset" if asked_s < self._handed_over_s:
-                reason = "The mode or the job has changed since this preset was asked for."
-                return Decision(outcome="refused", reason=f"{reason} Ask again.")
-            case "recall" if asked_s < self._job_began_s:
-                return Decision(outcome="refused", reason="The job has just changed. Look again.")
             case "preset":
                 self._load_priors()  # a model may have been rolled back
                 return self._executor.preset(command)
@@ -227,10 +237,9 @@ class PressLoop:
         self._recorder.add(start)
         self._recorder.add(first)
         self._recorder.commit()
-        self._link.setup, self._handed_over_s = ready.setup, time.monotonic()
+        self._link.setup = ready.setup
         self._feed.change_job(ready.setup)
         self._begin(control, first)
-        self._job_began_s = time.monotonic()
         if news:
             told = self._executor.handle(Fault(reason=news))
             return told.model_copy(update={"reason": f"{decision.reason} {news}"})

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from chromaloop.firmware_bridge.station.basis import Basis, Part
 from chromaloop.firmware_bridge.station.recorder import Record
 
 _LATE_S = 12.0  # more than a preset waits for learning, less than a caller waits for its answer
@@ -19,8 +20,9 @@ class RefusedError(Exception):
 class Rules:
     """How the live loop treats a command. Each machine adds rules of its own."""
 
-    urgent: bool = False  # it waits for no file and no machine, and may always run late
+    urgent: bool = False  # it waits for no file and no machine, and is never late or outdated
     may_run_late: bool | Callable[[Any], bool] = False  # or a test of the command
+    rests_on: tuple[Part, ...] = ()  # besides the process and the job
 
 
 _State = TypeVar("_State")
@@ -38,6 +40,7 @@ class Request(Record, Generic[_Command]):
 class Reply(Record, Generic[_Decision, _View]):
     decision: _Decision | None  # None if only the view was asked for
     view: _View
+    basis: str = ""  # the token of what the view shows
 
 
 @dataclass(frozen=True)
@@ -82,12 +85,15 @@ class CommandTable(dict[str, CommandSpec[_Decision, _Rules]], Generic[_State, _D
                 raise RefusedError(f"This {action} command is incomplete.")
         return self[action].handler(state, **arguments)
 
-    def late_refusal(self, command: Record, asked_s: float) -> str | None:
-        """Refuse a command whose sender may have been told that it failed, and have walked away."""
-        rules = self.rules(command)
+    def refusal(self, command: Record, asked_s: float, quoted: object, now: Basis) -> str | None:
+        """Refuse a command that is outdated, or so late that its sender may have walked away."""
+        if (rules := self.rules(command)).urgent:
+            return None
+        if outdated := now.refusal(quoted, rules.rests_on):
+            return outdated
         may_run = (
             rules.may_run_late(command) if callable(rules.may_run_late) else rules.may_run_late
         )
-        if rules.urgent or may_run or time.monotonic() - asked_s <= _LATE_S:
+        if may_run or time.monotonic() - asked_s <= _LATE_S:
             return None
         return "The station was busy for too long to act on this. Look again, then ask again."

@@ -1,6 +1,6 @@
 """Who may move the machine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Mode = Literal["advise", "approve", "auto"]
@@ -12,12 +12,17 @@ class Engagement:
     mode: Mode
     # Why nothing may move until an operator chooses a mode again. The first cause is kept.
     latched: str | None = None
+    # How often each was asked for, even if that changed nothing.
+    holds: int = field(default=0, compare=False)
+    choices: int = field(default=0, compare=False)
 
     def latch(self, reason: str) -> None:
         self.latched = self.latched or reason
+        self.holds += 1
 
     def engage(self, mode: Mode) -> None:
         self.mode, self.latched = mode, None
+        self.choices += 1
 
     def refusal(self, *, approved: bool) -> str | None:
         if self.latched:

@@ -14,6 +14,7 @@ from chromaloop.config.mistakes import did_you_mean, shown
 from chromaloop.config.saving import save_bytes
 from chromaloop.drivers.errors import DeviceError, LinkError
 from chromaloop.firmware_bridge.station import remote
+from chromaloop.firmware_bridge.station.basis import Basis, new_id
 from chromaloop.firmware_bridge.station.machine import Loop, Machine
 from chromaloop.firmware_bridge.station.recorder import Record
 from chromaloop.firmware_bridge.station.supervisor import Watchdog, notify_ready
@@ -55,6 +56,7 @@ class Standby(ExitStack):
         self._reason = ""
         self._offers_jobs = False
         self._chosen: Path | None = None
+        self._basis, self._choosing = Basis(new_id()), threading.Lock()
         self.job_faults: Callable[[], list[str]] = list
         self._url: str | None = None
         self._loop: Loop | None = None
@@ -114,15 +116,24 @@ class Standby(ExitStack):
         reason = "\n".join([self._reason, *self.job_faults()])
         places = self._machine.job_places() if self._offers_jobs else None
         jobs = {"jobs": list(self._jobs()), "job_places": places}
-        return {"waiting": {"reason": reason, "held": self._held_by is not None, **jobs}}
+        waiting = {"reason": reason, "held": self._held_by is not None, **jobs}
+        return {"waiting": waiting, "basis": self._basis.token}
 
     def handle_command(self, fields: dict[str, Any]) -> Answer:
         """Takes a hold or the choice of a job, from another thread, and refuses all else."""
         if fields.get("action") == "hold":
             return self._hold(str(fields.get("by", "")))
+        with self._choosing:
+            if refusal := self._basis.refusal(fields.get("basis")):
+                return Answer(outcome="refused", reason=refusal)
+            return self._choose_job(fields)
+
+    def _choose_job(self, fields: dict[str, Any]) -> Answer:
         jobs, name = self._jobs(), fields.get("job")
         if not (jobs and fields.get("action") == "job" and isinstance(name, str)):
             raise remote.NotStartedError(self._advice())
+        if self._chosen:
+            return Answer(outcome="refused", reason="Another job is being started. Look again.")
         if name not in jobs:
             reason = f"There is no job {shown(name)}.{did_you_mean(name, jobs)}"
             return Answer(outcome="refused", reason=reason)
@@ -130,7 +141,7 @@ class Standby(ExitStack):
             load(jobs[name], self._machine.job_type)
         except InputError as error:
             return Answer(outcome="refused", reason=str(error))
-        self._chosen = jobs[name]
+        self._chosen, self._basis = jobs[name], Basis(new_id())
         return Answer(reason=f"Starting {name}.")
 
     def _hold(self, by: str) -> Answer:

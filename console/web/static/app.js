@@ -1,6 +1,7 @@
 // The shell that both machines share: polling, header, alarms and the stale cover.
 
 import { button, choice, closeDialog, confirmThen, el, openDialog, render, toast } from "./dom.js";
+import { basis, isDialogOutdated, showBasis, untouched } from "./dom.js";
 import { openSession, pause, Refusal, request, STALE_S } from "./session.js";
 
 const MODES = {
@@ -16,11 +17,12 @@ let machine, view, freshAt, screen;
 async function send(command) {
   let decision;
   try {
-    ({ decision } = await request("/api/command", command));
+    ({ decision } = await request("/api/command", { ...command, basis: basis() }));
   } catch (error) {
     const unanswered = "The station did not answer, so this may not be done. Check the machine.";
     decision = { outcome: "refused", reason: error instanceof Refusal ? error.message : unanswered };
   }
+  if (decision.outcome === "refused" && isDialogOutdated()) closeDialog();
   const stopped = decision.outcome === "held" && command.action !== "hold";
   toast(decision.reason, stopped || decision.outcome === "refused");
   return decision;
@@ -78,6 +80,8 @@ function showWaiting(waiting) {
 }
 
 async function show(state) {
+  await untouched();
+  showBasis(state.basis);
   // Another kind of station has taken this port, and needs its own scripts and styles.
   if (screen && state.machine !== machine) return new Promise(() => location.reload());
   document.title = `${state.station} · Chromaloop`;

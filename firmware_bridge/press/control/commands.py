@@ -17,13 +17,13 @@ from chromaloop.firmware_bridge.press.control.unit import Unit
 from chromaloop.firmware_bridge.press.hand_move import HandMove
 from chromaloop.firmware_bridge.press.inking.overdrive import Overdrive
 from chromaloop.firmware_bridge.press.records import Command, Decision, KeysByUnit
+from chromaloop.firmware_bridge.station.basis import CONTROL
 from chromaloop.firmware_bridge.station.commands import CommandTable, RefusedError, Rules
 from chromaloop.firmware_bridge.station.engagement import OPERATOR_HOLDS_KEYS, Mode
 
 _MOST_NUDGE_DENSITY = 0.3
 
 _Effect = Literal[
-    "hand_over",
     "preset",
     "plan",
     "measure",
@@ -65,7 +65,7 @@ def hold(state: State) -> Decision:
     return state.decide("held", "The keys are held. Choose a mode to resume.")
 
 
-@COMMANDS.add(PressRules(may_run_late=lambda asked: asked.mode == "advise", effect="hand_over"))
+@COMMANDS.add(PressRules(may_run_late=lambda asked: asked.mode == "advise", rests_on=CONTROL))
 def mode(state: State, mode: Mode) -> Decision:
     if state.setup.is_manual and mode != "advise":
         raise RefusedError(manual.ONLY_ADVISES)
@@ -76,12 +76,12 @@ def mode(state: State, mode: Mode) -> Decision:
     return state.decide("noted", f"The mode is {mode}, from the next scan.")
 
 
-@COMMANDS.add(PressRules(may_run_late=True, effect="job"))
+@COMMANDS.add(PressRules(may_run_late=True, rests_on=CONTROL, effect="job"))
 def job(state: State, job: str) -> Decision:
     return state.decide("noted", f"{ductor.end_with_job(state)} The job is now {job}.".lstrip())
 
 
-@COMMANDS.add(PressRules(effect="preset"))
+@COMMANDS.add(PressRules(rests_on=CONTROL, effect="preset"))
 def preset(state: State, insist: bool = False) -> Decision:
     return begin_preset(state, insist=insist)
 
@@ -91,7 +91,7 @@ def plan_preset(state: State) -> Decision:
     return planned_preset(state)
 
 
-@COMMANDS.add(PressRules())
+@COMMANDS.add(PressRules(rests_on=CONTROL))
 def run_out(state: State) -> Decision:
     return ductor.run_out(state, approved=True)
 
@@ -124,7 +124,7 @@ def move(state: State, keys_pct: KeysByUnit) -> Decision:
     return decision.model_copy(update={"adjustments": state.adjustments})
 
 
-@COMMANDS.add(PressRules())
+@COMMANDS.add(PressRules(rests_on=CONTROL))
 def approve(
     state: State,
     proposal: int | None = None,

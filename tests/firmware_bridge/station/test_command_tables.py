@@ -1,12 +1,14 @@
 """Each machine's table of commands agrees with the record that its journal stores."""
 
 import time
+from functools import partial
 from typing import get_args, get_type_hints
 
 import pytest
 
 from chromaloop.firmware_bridge.loom import commands as loom
 from chromaloop.firmware_bridge.press.control import commands as press
+from chromaloop.firmware_bridge.station.basis import Basis
 from chromaloop.firmware_bridge.station.commands import RefusedError
 
 
@@ -29,7 +31,8 @@ def test_every_action_has_a_handler_whose_fields_are_stored_with_the_same_types(
 )
 def test_only_these_commands_run_late(machine, expected):
     asked = [machine.Command(action=action, mode="advise") for action in actions(machine)]
-    refusal, now_s = machine.COMMANDS.late_refusal, time.monotonic()
+    refusal = partial(machine.COMMANDS.refusal, quoted=None, now=Basis("job"))
+    now_s = time.monotonic()
     assert {each.action for each in asked if not refusal(each, now_s - 20)} == expected
     assert not any(refusal(each, now_s) for each in asked)
 
