@@ -51,7 +51,8 @@ def _notes(answers: Answers, folder: Path) -> list[str]:
         units = ", ".join(f"{unit} ({answers.inks[unit - 1]})" for unit in answers.unused_units)
         notes.append(
             f"The job lists these in unused_units: {units}. To control a spot ink, give its lab "
-            "or density. If a repeated ink prints the back, give back_units and side."
+            "or density. If a repeated ink prints the back, give back_units and side. "
+            "For a double hit, give it double_hit = true."
         )
     if answers.instrument == "xrite528":
         notes.append("The 528 gives only densities, so give each ink a density in the job.")

@@ -89,6 +89,8 @@ def test_one_very_light_ink_is_not_taken_for_fractions(tmp_path):
         ('units = ["K", "C", "M", "Yelow"]', "[inks] Yelow: this spot ink has no aim. Did you me"),
         ('units = ["K", "C"]', "units: this names 2 inks, but the press has 4 units."),
         ('units = ["K", "C", "M", "k"]', 'units: units 1 and 4 both print "K" on the front'),
+        ("inks.K.double_hit = true", "[inks.K] double_hit: only unit 1 prints this ink on the fr"),
+        ('units = ["K", "C", "K", "K"]\ninks.K.double_hit = true', "units: units 1 and 4 both pr"),
         ("unused_units = [5]", "unused_units: the press has no unit 5."),
         ("unused_units = [0]", "unused_units, value 1: 0 is below the minimum of 1."),
         ("unused_units = [1, 2, 3, 4]", "unused_units: this lists every unit."),
@@ -121,11 +123,11 @@ def test_every_ink_without_an_aim_is_reported(tmp_path):
 
 
 def test_the_largest_press_round_trips_through_json(tmp_path):
-    spots = [f"Spot {letter}" for letter in "ABCDEF"]
+    spots = [f"Spot {letter}" for letter in "ABCDEFGH"]
     station = edit(STATION, '"Y"]', f'"Y", {str(spots)[1:]}')
     job = PLAIN_JOB + "".join(f'inks."{spot}".lab = [50, 20, 20]\n' for spot in spots)
     setup = set_up(tmp_path, edit(station, "zones = 4", "zones = 64"), job)
-    assert len(setup.bar.strips[0]) == 64 * 11
+    assert len(setup.bar.strips[0]) == 64 * 13
     assert PressSetup.model_validate_json(setup.model_dump_json()) == setup
 
 
@@ -133,3 +135,15 @@ def test_a_setup_built_directly_fills_in_the_rest():
     setup = PressSetup(zones=3, sheet_zones=(1,), units=(UnitSetup(index=2, ink="M"),))
     assert setup.press_units == 3
     assert setup.bar.strips == ((BarPatch("M", 1), BarPatch("paper", 1)),)
+
+
+def test_units_of_one_ink_have_names_that_tell_them_apart(tmp_path):
+    job = 'units = ["K", "C", "K", "K"]\nback_units = [3, 4]\nside = "both"\n'
+    setup = set_up(tmp_path, STATION, PLAIN_JOB + job + "inks.K.back.double_hit = true")
+    assert [unit.name for unit in setup.units] == ["K front", "C", "K back unit 3", "K back unit 4"]
+    assert [unit.partner for unit in setup.units] == [None, None, 3, 2]
+    assert [unit.density_window[1] for unit in setup.units] == [2.3, 2.0, 3.2, 3.2]
+    assert [patch.ink for patch in setup.on("back").bar.strips[0]] == ["K", "paper"] * 4
+    called = {"black  Front": [0], "Unit 2": [1], "k back": [2, 3], "K": [0, 2, 3], "": [], "M": []}
+    assert {name: [u.index for u in setup.units_called(name)] for name in called} == called
+    assert PressSetup.model_validate_json(setup.model_dump_json()) == setup
