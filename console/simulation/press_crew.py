@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from chromaloop.config.errors import InputError
-from chromaloop.config.job import SheetSide
 from chromaloop.config.setup import PressSetup
 from chromaloop.config.station import Station
 from chromaloop.console.output import tell
@@ -45,7 +44,6 @@ class PressCrew:
         self._setup: PressSetup | None = None
         self._desk: ScanDesk | None = None
         self._jobs, self._is_dry_owed = 0, True
-        self._dry_side: SheetSide | None = None
 
     def follow(self) -> View | None:
         """Acts on what the station has done since the last call. None if it does not answer."""
@@ -54,14 +52,19 @@ class PressCrew:
         view = PressReply.model_validate_json(news[0]).view
         self._take(view, news[1])
         if self._desk:
-            self._desk.ok_sheets = [view.ok_sheet]
+            self._desk.ok_sheets = [side.ok_sheet for side in view.by_side.values()]
             if view.awaited_dry is not None and self._is_dry_owed:
                 self._is_dry_owed = False
-                with saving_in(self._folder):
-                    is_kept = self._desk.scan_dry(view.awaited_dry, self._prefix, self._dry_side)
-                done = "scanned again, dry." if is_kept else "was not kept. Name a later one."
-                tell(f"Sheet {view.awaited_dry} {done}")
+                self._scan_dry(self._desk, view)
         return view
+
+    def _scan_dry(self, desk: ScanDesk, view: View) -> None:
+        for name, side in view.by_side.items():
+            if side.awaited_dry is not None:
+                with saving_in(self._folder):
+                    is_kept = desk.scan_dry(side.awaited_dry, self._prefix, name)
+                done = "scanned again, dry." if is_kept else "was not kept. Name a later one."
+                tell(f"Sheet {side.awaited_dry} {done}")
 
     def scan(self, sheet: Sheet) -> None:
         """Scans a pulled sheet, once the station's job is known."""
@@ -80,7 +83,7 @@ class PressCrew:
             if isinstance(record, Started):
                 self._start(record.setup)
             elif isinstance(record, Command) and record.action == "dry":
-                self._is_dry_owed, self._dry_side = True, record.side
+                self._is_dry_owed = True
 
     def _start(self, setup: PressSetup) -> None:
         old, press = self._setup, self._press

@@ -26,9 +26,7 @@ def zone_view(view: View, *, full: bool = False, fit_screen: bool = False) -> Gr
         lines.append(Text(view.prompt))
     if view.ignored:
         lines.append(Text(f"The last scan did not count. {view.ignored}", "yellow"))
-    if view.ok_sheet is not None:
-        is_counted = scan.is_sheet_known if scan else not view.is_manual
-        lines.append(Text(f"{'Sheet' if is_counted else 'Scan'} {view.ok_sheet} is the OK sheet."))
+    lines += _ok_sheets(view)
     advice = advice_view(view, full=full)
     if not scan:
         return Group(*lines, Text("No scan yet."), *_locks(view), *advice)
@@ -51,6 +49,16 @@ def zone_view(view: View, *, full: bool = False, fit_screen: bool = False) -> Gr
     below = Group(*map(Text, notes), *_locks(view), *advice)
     by_zone = ZoneTable(scan.inks, view.de_by_zone, Group(above, below) if fit_screen else None)
     return Group(above, by_zone, below)
+
+
+def _ok_sheets(view: View) -> list[Text]:
+    is_counted = view.last_scan.is_sheet_known if view.last_scan else not view.is_manual
+    what, names_side = "Sheet" if is_counted else "Scan", len(view.by_side) > 1
+    return [
+        Text(f"{what} {side.ok_sheet} is the OK sheet{f' of the {name}' * names_side}.")
+        for name, side in view.by_side.items()
+        if side.ok_sheet is not None
+    ]
 
 
 def _said(ink: InkReport, view: View) -> list[str]:

@@ -97,7 +97,7 @@ class _PaperModel:
             yield "no new job has scans that count."
             return
         batches, stale = {}, set()
-        for ink in (unit.ink for unit in self._setup.units):
+        for ink in dict.fromkeys(unit.ink for unit in self._setup.units):
             scans = scans_of(ink, jobs)
             batches[ink] = present_batch(scans, law)
             if earlier := scans[len(batches[ink]) :]:

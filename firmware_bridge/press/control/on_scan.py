@@ -5,6 +5,7 @@ from typing import Any
 
 from chromaloop.firmware_bridge.press.control import ductor
 from chromaloop.firmware_bridge.press.control.advice import with_advice
+from chromaloop.firmware_bridge.press.control.double_hit import shared
 from chromaloop.firmware_bridge.press.control.easing import steps_by_unit
 from chromaloop.firmware_bridge.press.control.manual import allow_for_silence
 from chromaloop.firmware_bridge.press.control.moves import correction
@@ -174,7 +175,7 @@ def _wrong_response(state: State, side: Side, sheet: int, targets: dict[int, Tar
     for unit in wrong:
         unit.ease_to_last_response(state.steps.key_pct)
     side.ease_at = side.clock.now
-    return f"The {', '.join(unit.spec.ink for unit in wrong)} keys moved, but {what}"
+    return f"The {', '.join(unit.spec.name for unit in wrong)} keys moved, but {what}"
 
 
 def _lose_ink(state: State, side: Side, reason: str, /, **details: Any) -> Decision:
@@ -205,6 +206,7 @@ def _plan(state: State, side: Side, sheet: int, goals: dict[int, Goal]) -> Propo
     for index, goal in goals.items():
         unit, sweep = side.units[index], state.may_sweep(index) or is_advising
         moves[index] = correction(unit, goal, now, state.interval(side), state.steps, sweep=sweep)
+    moves = shared(state.units, goals, moves, state.steps)
     if not (proposal := Proposal(sheet, state.changes(moves))).moves:
         return None
     if not is_advising:

@@ -69,6 +69,8 @@ class State:
             )
             for spec in setup.units
         }
+        for unit in self.units.values():
+            unit.partner = None if unit.spec.partner is None else self.units[unit.spec.partner]
         for index, locks in start.locks.items():
             self.units[index].locks.update(locks)
         self.take_scale(first.scale)
@@ -217,7 +219,8 @@ class State:
         return self.decide("held", f"{reason} {_RESUME}", **details)
 
     def may_sweep(self, unit: int) -> bool:
-        return unit not in self.aiming.adjustments.locked_sweeps
+        both = {unit, self.units[unit].spec.partner}
+        return both.isdisjoint(self.aiming.adjustments.locked_sweeps)
 
     def changes(self, moves: dict[int, Move]) -> Moves:
         changed = Moves({}, {})
@@ -319,7 +322,7 @@ class State:
         for index, sweep_pct in sweeps_pct.items():
             window = self.units[index].sweep_window()
             if not (window and self.may_sweep(index)) or window.violations(np.r_[sweep_pct]).any():
-                ink = self.units[index].spec.ink
+                ink = self.units[index].spec.name
                 return f"The {ink} sweep's move breaks a lock or one of the [limits]."
         return None
 

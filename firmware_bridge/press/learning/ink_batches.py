@@ -31,7 +31,7 @@ def scans_of(ink: str, jobs: Sequence[ScannedJob]) -> list[InkScan]:
         InkScan(job, sheet, sheet.solids[unit.index], sheet.patches.spectra)
         for job in jobs
         for unit in job.setup.units
-        if find_ink(ink, [unit.ink])
+        if find_ink(ink, [unit.ink]) and (unit.partner or 0) <= unit.index  # a double hit once
         for sheet in reversed(job.sheets)
         if unit.index in sheet.solids and sheet.patches.spectra
     ]

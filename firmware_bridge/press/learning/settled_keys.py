@@ -45,7 +45,7 @@ def with_settled_keys(
 
 def same_form(unit: UnitSetup, before: PressSetup) -> UnitSetup | None:
     """The unit that printed this one's ink and coverage on an earlier job, at best itself."""
-    alike = (old for old in before.units if find_ink(old.ink, [unit.ink]))
+    alike = (old for old in before.units if find_ink(old.laydown, [unit.laydown]))
     forms = (old for old in alike if old.coverage_pct == unit.coverage_pct)
     nearest = min(forms, key=lambda old: old.index != unit.index, default=None)
     return nearest if unit.coverage_pct else None
@@ -59,7 +59,7 @@ def _held_density(sample: UnitSample, last: LastRun, *, is_nudged: bool) -> floa
     ok_sheet, nudge = last.adjustments.ok_sheet, last.adjustments.nudges.get(index, 0.0)
     nudge *= is_nudged
     if not (ok_sheet and index in ok_sheet.density):
-        dry_back = last.adjustments.dry_back.get(sample.spec.ink, sample.spec.dry_back_density)
+        dry_back = last.adjustments.dry_back.get(sample.spec.name, sample.spec.dry_back_density)
         return point.target_density + nudge + (0 if sample.spec.is_signed else dry_back or 0)
     zones = np.array(ok_sheet.density[index])[counted_zones(sample.spec, sample.job.setup)]
     return float(zones.mean()) + nudge - point.bare_density

@@ -38,8 +38,9 @@ class ScannedJob:
 
 
 def scanned_job(journal: Journal, run: Run[Started]) -> ScannedJob:
-    """The first and last scans of a run."""
+    """The first and last scans of a run. Of two sides, whose papers may differ, the front's."""
     start, _, first, end = run
+    setup = start.setup.on(None)
     entries = {
         entry
         for newest_first, most in ((False, _FIRST_SCANS), (True, _LAST_SCANS))
@@ -47,8 +48,8 @@ def scanned_job(journal: Journal, run: Run[Started]) -> ScannedJob:
             journal.candidates(Scanned, after=first, before=end, newest_first=newest_first), most
         )
     }
-    sheets = (_counted_sheet(journal, entry, start.setup) for entry in sorted(entries))
-    return ScannedJob(first, start.setup, [sheet for sheet in sheets if sheet])
+    sheets = (_counted_sheet(journal, entry, setup) for entry in sorted(entries))
+    return ScannedJob(first, setup, [sheet for sheet in sheets if sheet])
 
 
 def _counted_sheet(journal: Journal, entry: Entry, setup: PressSetup) -> ScannedSheet | None:
@@ -57,7 +58,8 @@ def _counted_sheet(journal: Journal, entry: Entry, setup: PressSetup) -> Scanned
     if not (answer and (scan := journal.read(entry, Scanned))):
         return None
     decision = answer.record
-    if decision.outcome not in _COUNTED or scan.reflectance is None:
+    is_other_side = decision.side not in (None, *setup.sides)
+    if decision.outcome not in _COUNTED or scan.reflectance is None or is_other_side:
         return None
     try:
         sheet = read_sheet(scan, setup)
@@ -93,12 +95,12 @@ def journalled_solids(data_dir: Path) -> tuple[list[str], Readings, Conditions]:
             if scan.reflectance is None or scan.wavelengths_nm != wavelengths_nm:
                 continue
             with suppress(UnusableScanError):
-                sheet = read_sheet(scan, start.setup)
-                conditions = start.setup.conditions
+                setup = start.setup.on(None)
+                sheet, conditions = read_sheet(scan, setup), setup.conditions
                 found.setdefault(PAPER, []).append(scan.reflectance[sheet.paper_rows])
-                for unit in start.setup.units:
-                    if solids := sheet.solids.get(unit.index):
-                        found.setdefault(unit.ink, []).append(scan.reflectance[solids.rows])
+                for ink, unit in {unit.ink: unit.index for unit in setup.units}.items():
+                    if solids := sheet.solids.get(unit):
+                        found.setdefault(ink, []).append(scan.reflectance[solids.rows])
     if damage := journal.damage():
         logging.getLogger(__name__).warning(damage)
     if not found:
@@ -116,7 +118,8 @@ def _like_the_last_job(journal: Journal) -> Iterator[tuple[Started, Scanned]]:
         own = (start.setup.conditions, start.setup.paper_name, start.setup.aim_name)
         if not start.trial and own == (stock := stock or own):
             for _, _, scan in journal.records(Scanned, after=first, before=end, newest_first=True):
-                if scan.purpose == "production" and not scan.backlog:
+                is_back = start.setup.back and scan.side == "back"  # its paper may differ
+                if scan.purpose == "production" and not (scan.backlog or is_back):
                     yield start, scan
 
 
