@@ -54,6 +54,8 @@ def loom_view(view: View, conditions: Conditions) -> Group:
         lines.append(
             Text("Once you have made this change, approve it. If you will not, reject it.")
         )
+    elif view.approval_refusal:
+        lines.append(Text(f"Proposal {view.proposal} cannot be approved. {view.approval_refusal}"))
     elif view.proposed:
         lines.append(Text(f"Proposal {view.proposal} awaits approval: {describe(view.proposed)}"))
     return Group(*lines)

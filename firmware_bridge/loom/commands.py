@@ -302,6 +302,13 @@ def reject(state: LoomState, proposal: int | None = None) -> Decision:
     return Decision(outcome="noted", reason=f"Not made: {describe(waiting)}. The plan stays.")
 
 
+def approval_refusal(state: LoomState) -> str | None:
+    """Why a PLC loom cannot take the waiting proposal now."""
+    if not (state.proposal and state.seen):
+        return None
+    return state.link_fault or guard.loom_refusal(state.seen.status)
+
+
 def _waiting(state: LoomState, proposal: int | None) -> Construction:
     if not state.proposal:
         raise RefusedError("No proposal is waiting. Measure the cloth.")

@@ -59,14 +59,20 @@ def lifts_refusal(lifts: tuple[int, ...], limits: LoomLimits) -> str | None:
     return None
 
 
-def settings_refusal(
-    wanted: LoomSettings, weaving: LoomSettings | None, status: LoomStatus, limits: LoomLimits
-) -> str | None:
-    """Why the settings may not be written. `weaving` is None for a job's unlimited first step."""
+def loom_refusal(status: LoomStatus) -> str | None:
     if not status.remote_allowed:
         return "The loom does not allow remote changes. Allow them at its console."
     if status.state not in ("stopped", "weaving"):
         return f"The loom is in state {status.state}. Clear that first."
+    return None
+
+
+def settings_refusal(
+    wanted: LoomSettings, weaving: LoomSettings | None, status: LoomStatus, limits: LoomLimits
+) -> str | None:
+    """Why the settings may not be written. `weaving` is None for a job's unlimited first step."""
+    if refusal := loom_refusal(status):
+        return refusal
     if not 1 <= wanted.weft_selector <= limits.selectors:
         return f"The loom has no selector {wanted.weft_selector}. Use 1 to {limits.selectors}."
     step = abs(wanted.picks_per_cm - weaving.picks_per_cm) if weaving else 0

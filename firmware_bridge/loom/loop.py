@@ -12,7 +12,7 @@ from chromaloop.drivers.errors import DeviceError, LinkError
 from chromaloop.drivers.machines.loom_contract import Dobby, Loom, PlcLoom
 from chromaloop.firmware_bridge.loom import records
 from chromaloop.firmware_bridge.loom.cloth_table import add_cloth
-from chromaloop.firmware_bridge.loom.commands import COMMANDS, LoomRules
+from chromaloop.firmware_bridge.loom.commands import COMMANDS, LoomRules, approval_refusal
 from chromaloop.firmware_bridge.loom.controller import LoomControl
 from chromaloop.firmware_bridge.loom.instrument_watch import InstrumentWatch
 from chromaloop.firmware_bridge.loom.picks import PickServer, Place
@@ -278,6 +278,7 @@ class LoomLoop:
             pick_unconfirmed=bool(picks and picks.needs_confirmation),
             proposal=control.proposal_number,
             proposed=control.proposal,
+            approval_refusal=approval_refusal(control),
             last=control.last,
             is_manual=control.limits.is_manual,
             ticket=ticket(control) if control.limits.is_manual else [],

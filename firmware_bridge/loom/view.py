@@ -43,6 +43,7 @@ class View(Record):
     pick_unconfirmed: bool
     proposal: int | None
     proposed: Construction | None
+    approval_refusal: str | None  # why it cannot be approved now
     last: Results
     is_manual: bool
     ticket: list[TicketLine]  # of a manual loom

@@ -32,19 +32,19 @@ function swatches({ view, measured, last }) {
   ];
 }
 
-function pending({ view: { proposal, proposed, loom, plan, is_manual: isManual } }) {
+function pending({ view: { proposal, proposed, loom, plan, is_manual: isManual, approval_refusal: refusal } }) {
   if (!proposed) return null;
   const needsSelector = !!loom && !plan.selectors[proposed.weft.id];
-  return { proposal, proposed, needsSelector, isManual };
+  return { proposal, proposed, needsSelector, isManual, refusal };
 }
 
-function proposalBar({ proposal, proposed, needsSelector, isManual }, send) {
+function proposalBar({ proposal, proposed, needsSelector, isManual, refusal }, send) {
   return form(
     ({ number }) => send({ action: "approve", proposal, number }),
     chip(proposed.weft.colour),
-    el("span", { class: "grow" }, el("b", {}, `Proposal ${proposal}: `), describe(proposed)),
-    needsSelector && selectorField(),
-    submit(isManual ? "I have made it" : "Approve", { class: "primary" }),
+    el("span", { class: "grow" }, el("b", {}, `Proposal ${proposal}: `), describe(proposed), refusal && `. ▲ ${refusal}`),
+    !refusal && needsSelector && selectorField(),
+    !refusal && submit(isManual ? "I have made it" : "Approve", { class: "primary" }),
     button(isManual ? "I have not" : "Reject", () => send({ action: "reject", proposal })),
   );
 }

@@ -87,6 +87,18 @@ def test_a_density_proposal_needs_two_densities_and_an_approval_even_in_auto(mil
     assert mill.replay_agrees()
 
 
+def test_status_says_why_a_proposal_cannot_be_approved_until_it_can(mill, plc):
+    two_swatches(mill)
+    plc.remote_allowed = False
+    refused = mill.do("approve")
+    assert "does not allow" in refused["reason"]
+    assert refused["view"]["approval_refusal"] == refused["reason"]
+    assert "cannot be approved" in call("status", mill.station).stdout
+    plc.remote_allowed = True
+    wait_for(lambda: "awaits approval" in call("status", mill.station).stdout)
+    assert mill.do("approve")["outcome"] == "sent"
+
+
 @pytest.mark.fault(20, "loom")
 def test_a_change_at_the_loom_cancels_the_proposal(mill, plc):
     two_swatches(mill)

@@ -74,6 +74,10 @@ def test_a_failed_cloth_is_corrected_on_a_plc_loom(stack, page, tmp_path):
     weaver.measure("Measure the cloth", cloth(28))
     weaver.sees("Proposal 2")
     assert plc.picks_per_cm == 28
+    plc.remote_allowed = False
+    weaver.sees("does not allow remote changes")
+    expect(page.get_by_role("button", name="Approve")).to_have_count(0)
+    plc.remote_allowed = True
     weaver.tap("Approve")
     wait_for(lambda: 24 <= plc.picks_per_cm < 28)
 
