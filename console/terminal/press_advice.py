@@ -24,6 +24,8 @@ def advice_view(view: View, *, full: bool = False) -> list[RenderableType]:
         if view.is_manual:
             parts.append(Text("Add --skip 2 if you left out move 2, or --amount 2=5 if it was 5."))
         return [*parts]
+    if view.approval_refusal:
+        return [Text(f"Proposal {view.proposal} cannot be approved. {view.approval_refusal}")]
     if view.pull_in_sheets:
         since = "after the moves" if view.is_manual else "from now"
         return [Text(f"Pull the next sheet about {view.pull_in_sheets} sheets {since}.")]

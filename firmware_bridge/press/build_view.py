@@ -10,8 +10,16 @@ from chromaloop.colorimetry.screen import lab_to_rgb, rgb_to_hex
 from chromaloop.config.job import SheetSide
 from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.firmware_bridge.press.control import ductor, easing
+from chromaloop.firmware_bridge.press.control.approval import approval_refusal
 from chromaloop.firmware_bridge.press.control.controller import PressControl
-from chromaloop.firmware_bridge.press.records import Decision, InkReport, Seen, as_listed
+from chromaloop.firmware_bridge.press.records import (
+    Decision,
+    Event,
+    InkReport,
+    Scanned,
+    Seen,
+    as_listed,
+)
 from chromaloop.firmware_bridge.press.scans.feed import ScanFeed
 from chromaloop.firmware_bridge.press.view import SideView, TrendPoint, UnitPreset, UnitView, View
 
@@ -22,12 +30,18 @@ class RecentScans:
     def __init__(self) -> None:
         self.trend: deque[TrendPoint] = deque(maxlen=_TREND_SCANS)
         self.ignored: str | None = None
+        self.dry_back: str | None = None  # what the latest scan taught, if it was of a dry sheet
         self.scanned_at: dict[SheetSide | None, datetime] = {}
         self._sheets: dict[SheetSide | None, int] = {}  # the last of each side
 
-    def add(self, decision: Decision) -> None:
+    def add(self, event: Event, decision: Decision) -> None:
+        if isinstance(event, Scanned):
+            if event.is_old_file:
+                return
+            self.ignored = None
+            self.dry_back = decision.reason if decision.outcome == "noted" else None
         if decision.inks and (sheet := decision.impression) is not None:
-            self.ignored, self.scanned_at[decision.side] = None, datetime.now(UTC)
+            self.scanned_at[decision.side] = datetime.now(UTC)
             if sheet <= self._sheets.get(decision.side, -1):  # the count was reset
                 self.trend.clear()
                 self._sheets.clear()
@@ -51,7 +65,7 @@ def build_view(
     seen: Seen,
     feed: ScanFeed,
     recent: RecentScans,
-    jobs: list[str],
+    jobs: dict[str, bool],
     job_faults: list[str],
     loop_alarms: list[str | None],
 ) -> View:
@@ -64,6 +78,8 @@ def build_view(
         f"The next scan{side.of} is taken as {side.clock.name(sheet).lower()}, dry."
         for side, sheet in awaited.items()
     ]
+    if recent.dry_back and not awaited:
+        prompts.insert(0, f"Dry-back is learnt. {recent.dry_back}")
     if notice := seen.scale.notice(has_sweeps=bool(seen.sweeps_pct)):
         prompts.append(notice)
     if notice := ductor.notice(control, seen.status.impression):
@@ -76,7 +92,8 @@ def build_view(
         scan = scan.model_copy(update={"impression": None})
     return View(
         job=control.setup.job_name,
-        jobs=jobs,
+        jobs=list(jobs),
+        running_job=next((name for name, is_running in jobs.items() if is_running), None),
         job_faults=job_faults,
         mode=control.engagement.mode,
         alarms=[alarm for alarm in alarms if alarm],
@@ -92,9 +109,11 @@ def build_view(
         keys_pct=seen.setpoints_pct,
         locks=control.locks,
         proposal=proposal.number if proposal and can_approve else None,
+        approval_refusal=approval_refusal(control, seen.status),
         proposed_pct=proposal.moves.keys_pct if proposal else {},
         sweeps_pct=seen.sweeps_pct,
         proposed_sweeps_pct=proposal.moves.sweeps_pct if proposal else {},
+        nudges=control.aiming.adjustments.nudges,
         locked_sweeps=control.aiming.adjustments.locked_sweeps,
         can_preset=any(unit.prior for unit in control.units.values()),
         preset_skips=control.aiming.adjustments.in_colour_once,

@@ -117,7 +117,7 @@ class Executor:
             decision = decision.model_copy(update={"outcome": "held", "reason": trouble})
             if decision.inks:
                 self.control.scanned_side.last_scan = decision
-        self.recent.add(decision)
+        self.recent.add(event, decision)
         self._tell(decision)
         return decision
 

@@ -42,7 +42,7 @@ class PressLoop:
         self._link, self._recorder, self._jobs = link, recorder, jobs
         self.key_step_pct = control.steps.key_pct
         self._tell = on_decision
-        self._job_names: list[str] = []
+        self._job_names: dict[str, bool] = {}
         self.job_faults: Callable[[], list[str]] = list
         posts = self._post_news, self._post_look, self._post_needs
         self._feed = ScanFeed(instrument, repeats, control.setup, *posts)

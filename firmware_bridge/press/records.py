@@ -128,6 +128,12 @@ class Scanned(Record):
     has_few_zones: bool = False  # the bar's zones take turns over the sheets
     side: SheetSide | None = None  # as the scan says
 
+    @property
+    def is_old_file(self) -> bool:
+        """Whether it was there before the job. A new scan of doubtful age is backlog too."""
+        has_readings = any(each is not None for each in (self.reflectance, self.lab, self.density))
+        return self.backlog and not (self.problem and has_readings)
+
     @classmethod
     def of(cls, scan: Scan) -> "Scanned":
         readings, spectra = scan.readings, scan.readings.spectra

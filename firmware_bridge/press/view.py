@@ -40,6 +40,7 @@ class SideView(Record):
 class View(Record):
     job: str
     jobs: list[str]
+    running_job: str | None  # which of `jobs` it is, as two files may share a name
     job_faults: list[str]  # why the hot folder made no job of a file
     mode: Mode
     alarms: list[str]
@@ -55,9 +56,11 @@ class View(Record):
     keys_pct: dict[int, list[float]]
     locks: Locks
     proposal: int | None
+    approval_refusal: str | None  # why it cannot be approved now
     proposed_pct: KeysByUnit
     sweeps_pct: dict[int, float]
     proposed_sweeps_pct: dict[int, float]
+    nudges: dict[int, float]  # of the target density, by unit
     locked_sweeps: tuple[int, ...]
     can_preset: bool
     can_run_out: bool

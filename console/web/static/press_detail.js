@@ -25,7 +25,7 @@ function inkDetail(ink, openZone) {
         ["Target D", figure(report?.target_density, 2)],
         ["ΔE00 now", figure(report?.de_now, 1)],
         ["At best", figure(report?.de_left, 1)],
-        ["Nudged", signed(report?.nudge)],
+        ["Nudged", signed(ink.nudge)],
         ["Dry-back", figure(report?.dry_back, 2)],
       ]),
       el(

@@ -53,13 +53,18 @@ export function zoneDialog(current, first, send) {
   return liveDialog(`Ink ${current().name}`, current, draw);
 }
 
-function chooseJob({ job: running, jobs, job_faults: faults }, send) {
+function chooseJob({ job: running, running_job: marked, jobs, job_faults: faults }, send) {
   const start = (job) => () =>
     confirmThen(`Leave ${running} and start ${job}?`, () => send({ action: "job", job }), "Start job");
+  const option = (job) =>
+    button(job === marked ? `${job} (running)` : job, start(job), {
+      class: "option",
+      "aria-pressed": String(job === marked),
+    });
   openDialog(
     "Choose a job",
     faults.map((fault) => el("p", { class: "note" }, fault)),
-    jobs.map((job) => button(job, start(job), { class: "option" })),
+    jobs.map(option),
     !jobs.length && el("p", {}, "No job was found. Put job files beside the one that is running."),
   );
 }

@@ -129,7 +129,7 @@ function facts(ink) {
       notesOf(ink).length > 0 && el("b", { class: "has-note" }, "!"),
     ),
     el("span", { class: "verdict" }, stateBadge(ink), el("span", {}, `ΔE ${figure(report?.de_now, 1)}`)),
-    fact(report?.nudge ? `Target ${signed(report.nudge)}` : "Target D", figure(report?.target_density, 2)),
+    fact(ink.nudge ? `Target ${signed(ink.nudge)}` : "Target D", figure(report?.target_density, 2)),
     fact("ΔE at best", figure(report?.de_left, 1)),
   ];
 }

@@ -61,6 +61,7 @@ function nextStep(view, inks, advice) {
     if (view.alarms.length) return act("See the alarm", "It says what to do");
     if (view.awaited_dry !== null) return act("Scan the dry sheet", "It moves no key");
   }
+  if (view.approval_refusal) return act("Cannot approve", view.approval_refusal);
   const byHand = view.is_manual ? "Then tap Done" : wait || "Then scan a sheet";
   if (hasPreset(view)) return act("Set the preset", byHand);
   if (view.advice.length) return act(`Make ${counted(advice.moves.length, "move")}`, byHand);
@@ -84,12 +85,15 @@ function nextStep(view, inks, advice) {
 }
 
 export function actionTile(node, view, inks, advice, send) {
-  const { proposal, is_manual: isManual } = view;
+  const { proposal, is_manual: isManual, approval_refusal: refusal } = view;
   const moves = view.advice.length ? advice.moves : undefined;
   const [no, yes] = isManual ? [moves ? "None made" : "Not set", "Done"] : ["Reject", "Approve"];
   const reject = () => send({ action: "reject", proposal });
   const approve = () => send({ action: "approve", proposal, moves });
-  render(tile(node, nextStep(view, inks, advice)), [proposal, moves], () =>
-    proposal !== null && [button(no, reject), button(yes, approve, { class: "primary", disabled: moves?.length === 0 })],
+  render(tile(node, nextStep(view, inks, advice)), [proposal, moves, refusal], () =>
+    proposal !== null && [
+      button(no, reject),
+      !refusal && button(yes, approve, { class: "primary", disabled: moves?.length === 0 }),
+    ],
   );
 }

@@ -71,6 +71,7 @@ export function inksOf(view, handMoves) {
       colour: inkColour(view, name),
       hasKeys: !view.is_manual,
       report,
+      nudge: view.nudges[unit] ?? 0,
       sweep: {
         nowPct: view.sweeps_pct[unit] ?? null,
         proposedPct: view.advice.length ? null : (view.proposed_sweeps_pct[unit] ?? null),

@@ -8,6 +8,7 @@ from chromaloop.config.messages import phrase
 from chromaloop.config.mistakes import shown
 from chromaloop.firmware_bridge.press.control import ductor, easing, manual
 from chromaloop.firmware_bridge.press.control.aiming import WET_SHEETS
+from chromaloop.firmware_bridge.press.control.approval import TOO_OLD
 from chromaloop.firmware_bridge.press.control.ok_sheet import mark, mark_last
 from chromaloop.firmware_bridge.press.control.on_forecast import begin_preset, planned_preset
 from chromaloop.firmware_bridge.press.control.proposal import Moves, Proposal, count_controls
@@ -158,7 +159,7 @@ def _send_approved(state: State, waiting: dict[Side, Proposal]) -> Decision:
     """Easing off is sent even in a hold, which stays on."""
     fresh = {side: each for side, each in waiting.items() if not side.is_proposal_stale}
     if not fresh:
-        raise RefusedError("The proposal is too old. Scan a newer sheet.")
+        raise RefusedError(TOO_OLD)
     why = [f"The proposal{side.of} is too old." for side in waiting if side not in fresh]
     scanned, moves = [side for side, each in fresh.items() if not each.eases], []
     for side, each in fresh.items():

@@ -18,7 +18,7 @@ def due_side(state: State, impression: int) -> Side | None:
 def _is_due(state: State, side: Side, impression: int) -> bool:
     if not (side.is_easing_approved or _is_time(state, side, impression)):
         return False
-    is_offered = _is_barred(state, side) and _is_proposal_standing(side, impression)
+    is_offered = _is_barred(state, side) and is_proposal_standing(side, impression)
     return not is_offered and bool(next_step(state, side))
 
 
@@ -41,7 +41,7 @@ def with_offer(state: State, decision: Decision | None) -> Decision | None:
 def _renew_offer(state: State, side: Side) -> bool:
     """Makes, updates or withdraws a side's offer, and says whether it is a new one."""
     offer, now = side.easing_offer, state.status.impression
-    if state.sent or (_is_proposal_standing(side, now) and not offer):
+    if state.sent or (is_proposal_standing(side, now) and not offer):
         return False
     if side.is_easing_approved and not next_step(state, side):
         side.is_easing_approved = False
@@ -95,7 +95,7 @@ def _is_time(state: State, side: Side, impression: int) -> bool:
     return not is_being_preset and (impression >= side.ease_at or is_prevented)
 
 
-def _is_proposal_standing(side: Side, impression: int) -> bool:
+def is_proposal_standing(side: Side, impression: int) -> bool:
     if not (proposal := side.proposal):
         return False
     age = impression - proposal.sheet

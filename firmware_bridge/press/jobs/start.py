@@ -76,8 +76,11 @@ class JobStarter:
         self._left_ink: dict[int, LeftInk] = {}
         self._running: tuple[Started, PressControl] | None = None
 
-    def names(self) -> list[str]:
-        return list(press_jobs(self._station, self._folder))
+    def names(self) -> dict[str, bool]:
+        """The jobs on offer, and whether each is the one that is running."""
+        running = self._running[0].job_path if self._running else None
+        files = press_jobs(self._station, self._folder)
+        return {name: str(path.resolve()) == running for name, path in files.items()}
 
     def find(self, name: str) -> ReadyJob:
         files = press_jobs(self._station, self._folder)

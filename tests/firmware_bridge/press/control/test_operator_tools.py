@@ -93,12 +93,14 @@ def test_dry_back_is_learnt_from_a_second_scan_and_kept_for_the_paper(rigs):
         assert "dry" in rig.view.prompt
         writes = len(rig.console.key_writes)
         assert rig.scan(dried(sheet)).outcome == "noted"
-        assert (len(rig.console.key_writes), rig.view.prompt) == (writes, None)
+        assert len(rig.console.key_writes) == writes
+        assert rig.view.prompt.startswith(f"Dry-back is learnt. Sheet {sheet.impression} dried")
         inks = rig.view.last_scan.inks
         assert [ink.dry_back for ink in inks] == pytest.approx(lost, abs=0.012)
         for before, after in zip(wet.inks, inks, strict=True):
             assert after.target_density == pytest.approx(before.target_density + after.dry_back)
         settle(rig)
+        assert rig.view.prompt is None
         assert rig.error_density.mean(axis=1) == pytest.approx(lost, abs=0.025)
     text = rig.job_file.read_text().replace('"Job"', '"Next"')
     for job, expected in (
