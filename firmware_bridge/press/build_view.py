@@ -101,6 +101,7 @@ def build_view(
         prompt=" ".join(prompts) or None,
         can_scan=feed.can_scan,
         can_calibrate=feed.can_calibrate,
+        reads_few_zones=feed.reads_few_zones,
         zone_1_side=control.setup.zone_1_side,
         zones=control.setup.zones,
         inks={index: unit.spec.name for index, unit in control.units.items()},

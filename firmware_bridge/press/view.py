@@ -48,6 +48,7 @@ class View(Record):
     prompt: str | None
     can_scan: bool
     can_calibrate: bool
+    reads_few_zones: bool = False  # so the operator may ask for the whole bar
     zone_1_side: PressSide
     zones: int
     inks: dict[int, str]  # each unit's name, which commands take

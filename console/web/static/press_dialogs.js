@@ -148,7 +148,7 @@ export function jobTools(node, current, inks, send) {
     current().can_run_out && button("Run out…", runOut),
     // Without the idle buttons, there is room beside the advice for all the others.
     (canScan || !isManual) && button("Scan", () => send({ action: "scan" }), { disabled: !canScan }),
-    canCalibrate && button("Whole bar", () => send({ action: "whole_bar" })),
+    current().reads_few_zones && button("Whole bar", () => send({ action: "whole_bar" }), { disabled: !canCalibrate }),
     (canCalibrate || !isManual) && button("Calibrate…", calibrate, { disabled: !canCalibrate }),
     button(marked === null ? "OK sheet…" : `✓ ${okSheetName(current())}`, () => okSheet(current(), send)),
     awaited === null

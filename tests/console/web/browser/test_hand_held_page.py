@@ -47,6 +47,7 @@ def test_an_operator_calibrates_and_scans_the_whole_bar(page, rigs, serve):
     for reference in ("black|zero|trap", "white"):
         expect(prompt).to_contain_text(re.compile(reference))
         expect(button(page, "Calibrate…")).to_be_disabled()
+        expect(button(page, "Whole bar")).to_be_disabled()
         tap("Scan")
     expect(prompt).to_contain_text("Calibration is finished. Measure bare paper")
 
