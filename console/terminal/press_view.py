@@ -27,6 +27,11 @@ def zone_view(view: View, *, full: bool = False, fit_screen: bool = False) -> Gr
     if view.ignored:
         lines.append(Text(f"The last scan did not count. {view.ignored}", "yellow"))
     lines += _ok_sheets(view)
+    lines += [
+        Text(f"The {view.inks[unit]} target is nudged by {density:+.2f} D.")
+        for unit, density in view.nudges.items()
+        if density
+    ]
     advice = advice_view(view, full=full)
     if not scan:
         return Group(*lines, Text("No scan yet."), *_locks(view), *advice)

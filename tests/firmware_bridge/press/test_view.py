@@ -46,3 +46,9 @@ def test_the_running_job_is_told_from_another_of_its_name(rigs):
     assert (set(rig.view.jobs), rig.view.running_job) == ({running, copy}, running)
     rig.command("job", job=copy)
     assert rig.view.running_job == copy
+
+
+def test_status_shows_a_nudge_before_the_first_scan(rigs):
+    rig = rigs.running()
+    rig.command("nudge", ink="C", density=-0.04)
+    assert "The C target is nudged by -0.04 D." in call("status", rig.station_file).stdout
