@@ -273,7 +273,10 @@ class Unit:
         """The last scan's densities without its noise, which would make a verdict flicker."""
         if not self.estimator or self._learnt_from is not target.measured:
             return target.measured
-        noise = target.measured - self.bare - self.estimator.density
+        # The units of a double hit judge one reading, so they must agree on it.
+        partner = self.partner and self.partner.estimator
+        density = (self.estimator.density + (partner or self.estimator).density) / 2
+        noise = target.measured - self.bare - density
         return target.measured - np.clip(noise, -_MOST_NOISE_DENSITY, _MOST_NOISE_DENSITY)
 
     def error_since_read(self, target_density: Floats) -> Floats:
