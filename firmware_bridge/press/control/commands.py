@@ -195,7 +195,7 @@ def keys(state: State, ink: str, keys: tuple[float, ...], sweep: float | None = 
 
 @COMMANDS.add(PressRules(may_run_late=True))
 def lock(state: State, ink: str, zones: tuple[int, ...] | None = None) -> Decision:
-    unit, every = _unit(state, ink), range(state.setup.zones)
+    (unit, *_), every = _units(state, ink), range(state.setup.zones)
     _check_zones(state, zones)
     chosen = sorted(set(zones or every))
     for zone in chosen:
@@ -208,7 +208,7 @@ def lock(state: State, ink: str, zones: tuple[int, ...] | None = None) -> Decisi
 def release(state: State, ink: str | None = None, zones: tuple[int, ...] | None = None) -> Decision:
     """Unlock keys and, if no zones are named, the sweep too."""
     keys, sweeps = 0, set(state.aiming.adjustments.locked_sweeps)
-    units = [_unit(state, ink)] if ink else state.units.values()
+    units = _units(state, ink) if ink else state.units.values()
     freed = set() if zones else sweeps & {unit.spec.index for unit in units}
     state.aiming.lock_sweeps(sweeps - freed)
     changed = set(freed)
@@ -224,8 +224,8 @@ def release(state: State, ink: str | None = None, zones: tuple[int, ...] | None 
 
 @COMMANDS.add(PressRules())
 def nudge(state: State, ink: str, density: float) -> Decision:
-    spec = _unit(state, ink).spec
-    index, ink = spec.index, spec.name
+    spec = _units(state, ink)[0].spec
+    index, ink = spec.index, spec.name if spec.partner is None else spec.ink
     total = round(state.aiming.adjustments.nudges.get(index, 0.0) + density, 3)
     if abs(total) > _MOST_NUDGE_DENSITY:
         raise RefusedError(
@@ -238,6 +238,8 @@ def nudge(state: State, ink: str, density: float) -> Decision:
         if target.density + total > high if density > 0 else target.density + total < low:
             raise RefusedError(f"That would take {ink} out of its density window.")
     state.aiming.nudge(index, total)
+    if spec.partner is not None:
+        state.aiming.nudge(spec.partner, total)
     return state.retarget(
         [side], f"The {ink} target is nudged by {total:+.2f} D, from the next scan."
     )
@@ -290,6 +292,14 @@ def _sides(state: State, name: SheetSide | None) -> list[Side]:
     if not (sides := state.sides_named(name)):
         raise RefusedError(f"This job does not control the {name}.")
     return sides
+
+
+def _units(state: State, ink: str) -> list[Unit]:
+    """The unit with this name, or both of the double hit that it names."""
+    found = state.setup.units_called(ink)
+    if len(found) == 2 and found[0].partner == found[1].index:
+        return [state.units[unit.index] for unit in found]
+    return [_unit(state, ink)]
 
 
 def _unit(state: State, ink: str) -> Unit:

@@ -187,7 +187,7 @@ class Unit:
         """The move, with the free keys between restated, so that it leaves in one request."""
         between = range(min(keys_pct), max(keys_pct) + 1)
         standing = self.keys_pct.tolist()
-        return {z: standing[z] for z in between if z not in self.locks} | keys_pct
+        return {z: standing[z] for z in between if z not in self.binding_locks} | keys_pct
 
     def start(self) -> Start | None:
         if not self.prior or self.coverage is None:
