@@ -15,6 +15,11 @@ from chromaloop.firmware_bridge.station.engagement import Mode
 if TYPE_CHECKING:
     from chromaloop.firmware_bridge.press.view import View
 
+_Side = Annotated[
+    Literal["front", "back"] | None,
+    typer.Option(case_sensitive=False, help="Only this side, in a job that controls both."),
+]
+
 
 def status(
     station: StationFile,
@@ -44,6 +49,7 @@ def approve(
         typer.Option(metavar="MOVE=AMOUNT", help="How far you went, in the console's numbers."),
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="You followed `status --full`.")] = False,
+    side: _Side = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Send the waiting proposal to the machine or, on a manual one, say that you have made it."""
@@ -52,6 +58,8 @@ def approve(
     if selector is not None and not isinstance(load_any_station(station), LoomStation):
         raise InputError(f"--selector is for a loom, and {station} is a press. Leave it out.")
     fields: dict[str, object] = {} if selector is None else {"number": selector}
+    fields |= _side_field(station, side)
+    refuse_together(side=side, **{"skip, --amount or --full": bool(skip or amount or full)})
     if skip or amount or full:
         from chromaloop.console.made_moves import made_moves
 
@@ -59,6 +67,14 @@ def approve(
         moves = made_moves(view, skip or (), amount or (), full=full)
         fields["moves"] = [move.model_dump() for move in moves]
     _on_either(station, as_json, action="approve", proposal=proposal, **fields)
+
+
+def _side_field(station: Path, side: str | None) -> dict[str, object]:
+    from chromaloop.config.loom import LoomStation, load_any_station
+
+    if side and isinstance(load_any_station(station), LoomStation):
+        raise InputError(f"--side is for a press, and {station} is a loom. Leave it out.")
+    return {"side": side} if side else {}
 
 
 def _view_of_proposal(station: Path, proposal: int | None, as_json: bool) -> "View":
@@ -120,10 +136,11 @@ def reject(
     proposal: Annotated[
         int | None, typer.Option(help="Reject only if this proposal is still the latest.")
     ] = None,
+    side: _Side = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Drop the waiting proposal. On a manual machine: you have not made the change."""
-    _on_either(station, as_json, action="reject", proposal=proposal)
+    _on_either(station, as_json, action="reject", proposal=proposal, **_side_field(station, side))
 
 
 def lock(
@@ -153,22 +170,26 @@ def ok_sheet(
     station: StationFile,
     sheet: Annotated[int | None, typer.Option(help="By default, the last scan.")] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Go back to the job's aims.")] = False,
+    side: _Side = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Hold a scanned sheet's colour, zone by zone."""
     refuse_together(sheet=sheet, clear=clear)
-    _on_press(station, as_json, action="clear_ok_sheet" if clear else "ok_sheet", sheet=sheet)
+    _on_press(
+        station, as_json, action="clear_ok_sheet" if clear else "ok_sheet", sheet=sheet, side=side
+    )
 
 
 def dry(
     station: StationFile,
     sheet: Annotated[int | None, typer.Option(help="By default, the OK sheet.")] = None,
     cancel: Annotated[bool, typer.Option("--cancel", help="Stop waiting for it.")] = False,
+    side: _Side = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Take the next scan as an earlier sheet, now dry, and learn the dry-back from it."""
     refuse_together(sheet=sheet, cancel=cancel)
-    _on_press(station, as_json, action="cancel_dry" if cancel else "dry", sheet=sheet)
+    _on_press(station, as_json, action="cancel_dry" if cancel else "dry", sheet=sheet, side=side)
 
 
 def run_out(station: StationFile, as_json: JsonFlag = False) -> None:
@@ -182,12 +203,16 @@ def scan(
     whole_bar: Annotated[
         bool, typer.Option("--whole-bar", help="Ask for every zone of this sheet.")
     ] = False,
+    side: Annotated[
+        Literal["front", "back"] | None,
+        typer.Option(case_sensitive=False, help="Say which side the next scan shows."),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure the patch, or confirm the step, that a running station prompts for."""
-    refuse_together(**{"calibrate": calibrate, "whole-bar": whole_bar})
+    refuse_together(**{"calibrate": calibrate, "whole-bar": whole_bar, "side": side})
     action = "calibrate" if calibrate else "whole_bar" if whole_bar else "scan"
-    _on_press(station, as_json, action=action)
+    _on_press(station, as_json, action=action, side=side)
 
 
 def job(

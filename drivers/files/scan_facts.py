@@ -1,9 +1,10 @@
-"""What a table says of its scan as a whole, in a keyword or a column: sheet, purpose and date."""
+"""What a table says of its whole scan, in a keyword or a column: sheet, side, purpose and date."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 from chromaloop.config.errors import InputError
+from chromaloop.config.job import SheetSide
 from chromaloop.drivers.files.grid import Grid, Keywords
 from chromaloop.drivers.files.names import fold, normalise
 from chromaloop.drivers.instruments.contract import Purpose
@@ -14,20 +15,34 @@ _PURPOSES: dict[Purpose, re.Pattern[str]] = {
     "dry": re.compile(r"(IS_)?(DRY|DRIED|DRY_?BACK)(_(SCAN|SHEET))?"),
 }
 _PRODUCTION = re.compile(r"(PRODUCTION|WET|NORMAL)(_(SCAN|SHEET|RUN))?")
+_SIDE_NAME = re.compile(r"((SHEET|PRINT|PRINTED|PAPER|SCAN)_?)?SIDE|(BOGEN|DRUCK)SEITE")
+# No numbers: 1 is the front to some, and the back to others.
+_SIDES: dict[SheetSide, re.Pattern[str]] = {
+    "front": re.compile(
+        r"(SIDE_?)?(FRONT|F|A|TOP|UPPER|RECTO|VORDERSEITE|SCH.{0,2}NDRUCK)(_?SIDE)?"
+    ),
+    "back": re.compile(
+        r"(SIDE_?)?(BACK|B|BOTTOM|LOWER|REVERSE|REAR|VERSO|R.{0,2}CKSEITE|WIDERDRUCK)(_?SIDE)?"
+    ),
+}
 _YES, _NO = {"1", "1.0", "Y", "YES", "TRUE", "X"}, {"0", "0.0", "N", "NO", "FALSE"}
 _DATE_NAME = re.compile(
     r"CREATED|CREATION_?DATE|MEASURED(_AT|_ON)?|DATUM|UHRZEIT|ZEIT"
     r"|((MEASUREMENT|MEASURE|MEAS|SCAN)_?)?(DATE([_/&]*TIME)?|TIME(_?STAMP)?)(_\(?UTC\)?)?"
 )
 # A CGATS keyword line above a CSV header, or in a comment.
-_FACT_LINE = re.compile(r'[#\s"]*(SCAN[_ -]?TYPE|IMPRESSION|CREATED|DRY)\b[\s:="]+(.*)', re.I)
+_FACT_LINE = re.compile(r'[#\s"]*(SCAN[_ -]?TYPE|IMPRESSION|SIDE|CREATED|DRY)\b[\s:="]+(.*)', re.I)
 _AND = " / "  # between statements that disagree, so that a converted file disagrees too
 
 
 def is_fact(name: str) -> bool:
     """Whether a tag of this normalised name is to become a column."""
     is_flag = _marked(name) is not None
-    return name in ("SCAN_TYPE", "IMPRESSION") or is_flag or is_date(name)
+    return name in ("SCAN_TYPE", "IMPRESSION") or is_flag or _is_side(name) or is_date(name)
+
+
+def _is_side(name: str) -> bool:
+    return bool(_SIDE_NAME.fullmatch(name))
 
 
 def is_date(name: str) -> bool:
@@ -35,12 +50,24 @@ def is_date(name: str) -> bool:
 
 
 def facts_by_row(table: Grid) -> dict[str, list[str]]:
-    """Gives `IMPRESSION`, `SCAN_TYPE` and `CREATED` as columns, however the table states them."""
+    """Gives `IMPRESSION`, `SIDE`, `SCAN_TYPE` and `CREATED` as columns, however they are stated."""
     keywords = _keywords(table.keywords)
     stated = {
         "IMPRESSION": [
             *([value] * len(table) for value in dict.fromkeys(keywords.get("IMPRESSION", ()))),
             *map(table.texts, table.positions.get("IMPRESSION", ())),
+        ],
+        "SIDE": [
+            *(
+                [text] * len(table)
+                for name in filter(_is_side, keywords)
+                for text in keywords[name]
+            ),
+            *(
+                table.texts(at)
+                for name in filter(_is_side, table.positions)
+                for at in table.positions[name]
+            ),
         ],
         "SCAN_TYPE": [
             *([mark] * len(table) for mark in dict.fromkeys(_keyword_marks(keywords))),
@@ -66,6 +93,17 @@ def read_impression(source: str, cells: Iterable[str]) -> int | None:
     if len(counts) > 1:
         raise InputError(f"{source}: has more than one IMPRESSION. Save one file for each sheet.")
     return counts.pop() if counts else None
+
+
+def read_side(source: str, cells: Iterable[str]) -> SheetSide | None:
+    """Other words say nothing: `SIDE` may as well name the operator's or the drive side."""
+    if len(sides := set(filter(None, map(_side, _statements(cells))))) > 1:
+        raise InputError(f"{source}: has both SIDE front and back. Save one file for each side.")
+    return sides.pop() if sides else None
+
+
+def _side(text: str) -> SheetSide | None:
+    return next((side for side, words in _SIDES.items() if words.fullmatch(fold(text))), None)
 
 
 def read_purpose(source: str, cells: list[str]) -> Purpose:
@@ -103,7 +141,7 @@ def _keywords(header: Keywords) -> Keywords:
         is_remark = (name == "IMPRESSION" and not value.isdecimal()) or (
             name == "DRY" and fold(value) not in _YES
         )
-        if not is_remark:
+        if not (is_remark or (name == "SIDE" and not _side(value))):
             keywords.setdefault(name, []).append(value)
     return keywords
 

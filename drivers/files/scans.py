@@ -13,7 +13,12 @@ from chromaloop.colorimetry.readings import Floats, Readings
 from chromaloop.colorimetry.tristimulus import spectra_to_lab
 from chromaloop.config.inks import PAPER, normal_ink
 from chromaloop.drivers.files.cxf_spot_inks import SPOT_COLUMNS
-from chromaloop.drivers.files.scan_facts import facts_by_row, read_impression, read_purpose
+from chromaloop.drivers.files.scan_facts import (
+    facts_by_row,
+    read_impression,
+    read_purpose,
+    read_side,
+)
 from chromaloop.drivers.files.table import Table
 from chromaloop.drivers.instruments.contract import Scan
 
@@ -31,6 +36,7 @@ def scan_from_table(table: Table) -> Scan:
         tints_pct=_with_spot_tints(_tints_pct(table, readings), table),
         zones=table.numbers("ZONE") if "ZONE" in table else None,
         impression=read_impression(table.source, facts.get("IMPRESSION", ())),
+        side=read_side(table.source, facts.get("SIDE", ())),
         purpose=read_purpose(table.source, facts.get("SCAN_TYPE", [])),
         dates=tuple(dict.fromkeys(dates[:1] + dates[-1:])),
     )

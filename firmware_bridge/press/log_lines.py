@@ -11,11 +11,13 @@ from chromaloop.firmware_bridge.press.records import Decision, InkReport
 def one_line(decision: Decision) -> str:
     """Gives the verdict and the reason. Moves by hand are left to be listed beneath it."""
     noun = "Sheet" if decision.is_sheet_known else "Scan"
-    sheet = "" if decision.impression is None else f"{noun} {decision.impression}"
+    side = f" {decision.side}" if decision.side else ""
+    sheet = "" if decision.impression is None else f"{noun} {decision.impression}{side}"
     if not decision.inks:
         if decision.outcome != "ignored":
             return decision.reason
-        return f"{sheet if decision.is_sheet_known else noun} ignored. {decision.reason}"
+        what = sheet if decision.is_sheet_known else f"{noun}{side}"
+        return f"{what} ignored. {decision.reason}"
     off = [ink for ink in decision.inks if not (ink.in_colour or ink.unconfirmed)]
     verdict = f"{sheet}: {_name_faults(off) or 'in colour'}."
     if not (off or decision.in_colour):
@@ -39,7 +41,7 @@ def decision_logger(
     say: Callable[[str], None], console: ConsoleScale
 ) -> Callable[[Decision], None]:
     """Tells of each decision with its moves by hand, and of each note when it first appears."""
-    told: list[object] = []
+    told: dict[str | None, list[object]] = {}  # by side
 
     def log(decision: Decision) -> None:
         notes: dict[object, str] = {}
@@ -47,11 +49,17 @@ def decision_logger(
             if ink.cause or ink.locked_out:  # its figures change with every scan
                 notes[ink.ink, ink.cause] = f"  {ink.ink}: {ink.finding}"
             notes |= {(ink.ink, note): f"  {ink.ink}: {note}" for note in ink.notes}
-        lines = [one_line(decision), *(notes[key] for key in notes if key not in told)]
+        lines = [
+            one_line(decision),
+            *(notes[key] for key in notes if key not in told.get(decision.side, ())),
+        ]
         if decision.inks and decision.advice:
-            lines += [f"Advice {decision.impression}:", *numbered(decision.advice, console)]
+            lines += [
+                f"Advice {decision.proposal or decision.impression}:",
+                *numbered(decision.advice, console),
+            ]
         say("\n".join(lines))
         if decision.inks:
-            told[:] = notes
+            told[decision.side] = list(notes)
 
     return log

@@ -149,7 +149,9 @@ class PressLoop:
         try:
             job = self._jobs.find(command.job or "") if effect == "job" else None
             sheet = command.sheet if effect == "recall" else None
-            scan = None if sheet is None else self._jobs.earlier_scan(self.setup, sheet)
+            scan = (
+                None if sheet is None else self._jobs.earlier_scan(self.setup, sheet, command.side)
+            )
         except InputError as error:
             return partial(Decision, outcome="refused", reason=str(error))
         command = command.model_copy(update={"recalled": scan})  # never as a caller gives it
@@ -172,7 +174,7 @@ class PressLoop:
         return self._executor.seen.status
 
     def _post_needs(self) -> dict[str, ZoneNeeds] | None:
-        return self._mailbox.post(lambda: self._executor.control.zone_needs())
+        return self._mailbox.post(lambda: self._executor.control.zone_needs(self._feed.side))
 
     def _instrument_failed(self, error: Exception) -> None:
         if not isinstance(error, DeviceError):
@@ -187,7 +189,9 @@ class PressLoop:
             scan = scan.model_copy(update={"backlog": True})
         elif self._feed.is_restarting:
             scan = scan.model_copy(update={"problem": "It was begun before the last command."})
-        self._executor.act_on_scan(scan)
+        decision = self._executor.act_on_scan(scan)
+        if decision.side and (decision.inks or decision.outcome == "noted"):
+            self._feed.end_turn(decision.side)
 
     def _handle_command(
         self, command: Command, asked_s: float, basis: object, job: ReadyJob | None
@@ -210,6 +214,12 @@ class PressLoop:
                 self._feed.wants_whole_bar.set()
             case "whole_bar":
                 return Decision(outcome="refused", reason="Every scan here has the whole bar.")
+            case "measure" if command.side not in (None, *self.setup.sides):
+                pass  # the controller refuses it
+            case "measure" if self._names_side(command):
+                self._feed.side = command.side
+                reason = f"The next scan is taken as the {command.side}."
+                return Decision(outcome="noted", reason=reason)
             case "measure" if self._feed.can_scan:
                 self._feed.trigger()
                 return COMMANDS.run(self._executor.control, command)
@@ -225,6 +235,11 @@ class PressLoop:
         elif rules.effect == "learn":
             self._executor.record_points()
         return decision
+
+    def _names_side(self, scan: Command) -> bool:
+        """A change of side measures nothing, since the operator has yet to see its prompt."""
+        is_prompted = scan.side == self._feed.side and self._feed.can_scan
+        return bool(self.setup.back and scan.side and not is_prompted)
 
     def _change_job(self, command: Command, ready: ReadyJob) -> Decision:
         if not (first := self._executor.look_for_job(ready.setup)):

@@ -319,9 +319,10 @@ def _check_zones(state: State, zones: tuple[int, ...] | None) -> None:
 
 def _waiting(state: State, named: int | None, side: SheetSide | None) -> dict[Side, Proposal]:
     """The named proposal, and the other side's if that is older, so was shown together with it."""
-    waiting = {each: each.proposal for each in _sides(state, side) if each.proposal}
-    if not (numbers := [proposal.number for proposal in waiting.values()]):
+    if not (waiting := {each: each.proposal for each in _sides(state, side) if each.proposal}):
         raise RefusedError("No proposal is waiting. Scan a sheet.")
-    if named not in (None, *numbers):
+    numbers = [each.proposal.number for each in state.sides if each.proposal]
+    shown = {each: own for each, own in waiting.items() if named is None or own.number <= named}
+    if named not in (None, *numbers) or not shown:
         raise RefusedError(f"Proposal {named} is out of date. Look at proposal {max(numbers)}.")
-    return {each: own for each, own in waiting.items() if named is None or own.number <= named}
+    return shown

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from chromaloop.config.setup import PressSetup
 from chromaloop.firmware_bridge.press.jobs.past_runs import LastRun
-from chromaloop.firmware_bridge.press.records import Adjustments, Locks, OkSheet
+from chromaloop.firmware_bridge.press.records import Adjustments, Locks
 
 _T = TypeVar("_T")
 
@@ -38,12 +38,9 @@ def carry_over(last: LastRun, setup: PressSetup) -> Carried:
         causes.append("The measuring conditions have changed.")
     same_density = same_keys if is_read_alike else set()
 
-    ok_sheet = was.ok_sheet and OkSheet(
-        number=was.ok_sheet.number,
-        density=_only(was.ok_sheet.density, same_density),
-        scanned=_only(was.ok_sheet.scanned, same_density),
-        lab=_only(was.ok_sheet.lab, same_density) if before.conditions == setup.conditions else {},
-    )
+    ok_sheet = was.ok_sheet and was.ok_sheet.only(same_density)
+    if ok_sheet and before.conditions != setup.conditions:
+        ok_sheet = ok_sheet.model_copy(update={"lab": {}})
     kept = Adjustments(
         nudges=_only(was.nudges, same_density),
         dry_back={
@@ -54,7 +51,7 @@ def carry_over(last: LastRun, setup: PressSetup) -> Carried:
             and is_read_alike
             and before.paper_name == setup.paper_name
         },
-        ok_sheet=ok_sheet if ok_sheet and ok_sheet.density else None,
+        ok_sheet=ok_sheet,
         locked_sweeps=tuple(unit for unit in was.locked_sweeps if unit in same_ink),
         eased_pct=_only(was.eased_pct, same_keys),
         # A new aim or form is what a preset is for.

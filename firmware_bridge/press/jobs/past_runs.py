@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from chromaloop.config.job import SheetSide
 from chromaloop.config.setup import PressSetup
 from chromaloop.firmware_bridge.press.records import (
     Adjustments,
@@ -48,7 +49,9 @@ def _ended(journal: Journal, start: Started, first: int, end: int) -> LastRun:
     return LastRun(start, last.locks, last.adjustments, first, end)
 
 
-def scanned_sheet(journal: Journal, job: str, number: int) -> tuple[PressSetup, Decision] | None:
+def scanned_sheet(
+    journal: Journal, job: str, number: int, side: SheetSide | None = None
+) -> tuple[PressSetup, Decision] | None:
     """What was made of a job's scan that counted. Counters are reset, so the newest is meant."""
     for run in runs_of_job(journal, job):
         for entry in journal.entries(
@@ -56,7 +59,9 @@ def scanned_sheet(journal: Journal, job: str, number: int) -> tuple[PressSetup, 
         ):
             if f'"impression":{number},' in str(entry.body):  # far quicker than reading it
                 decision = journal.read(entry, Decision)
-                if decision and decision.inks and decision.impression == number:
+                if not (decision and decision.inks and decision.impression == number):
+                    continue
+                if side is None or decision.side in (None, side):
                     return run.start.setup, decision
     return None
 
@@ -84,19 +89,19 @@ def learnt_dry_back(journal: Journal, setup: PressSetup) -> dict[str, float]:
 
 def first_new_sheet(journal: Journal, count_now: int) -> int:
     """A new run knows nothing of the last one's moves, so it must wait until they show."""
+    sheets: dict[SheetSide | None, int] = {}  # by side; None speaks for the whole press
     for number, _, decision in islice(journal.records(Decision, newest_first=True), _MOST_SCANS):
         if (decision.inks or decision.outcome == "sent") and (
             look := journal.newest(Seen, before=number)
         ):
             count = look.record.status.impression
             if count > count_now:  # the counter has been reset
-                return 0
-            return (
-                count + _SHEETS_TO_SHOW
-                if decision.outcome == "sent"
-                else (decision.impression or 0) + 1
-            )
-    return 0
+                break
+            is_sent, scanned = decision.outcome == "sent", decision.impression or 0
+            sheets.setdefault(decision.side, count + _SHEETS_TO_SHOW if is_sent else scanned + 1)
+            if decision.side is None or len(sheets) > 1:
+                break
+    return max(sheets.values(), default=0)
 
 
 def runs(journal: Journal) -> Iterator[tuple[Started, int, int]]:

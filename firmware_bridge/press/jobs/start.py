@@ -9,7 +9,7 @@ from pathlib import Path
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.inks import find_ink
-from chromaloop.config.job import Job, load_job
+from chromaloop.config.job import Job, SheetSide, load_job
 from chromaloop.config.mistakes import did_you_mean, shown
 from chromaloop.config.setup import PressSetup
 from chromaloop.config.station import Station
@@ -157,10 +157,12 @@ class JobStarter:
         _, kept, loss = carry_over(on_return(own), setup)
         return {}, kept, [ended, name_resumed(setup, kept)], loss
 
-    def earlier_scan(self, setup: PressSetup, number: int) -> Decision | None:
+    def earlier_scan(
+        self, setup: PressSetup, number: int, side: SheetSide | None
+    ) -> Decision | None:
         """Finds a scan of this job that may be its OK sheet. It is slow: keep it off the loop."""
         with open_journal(self._station.data_dir) as reader:
-            if not (found := scanned_sheet(reader, setup.job_name, number)):
+            if not (found := scanned_sheet(reader, setup.job_name, number, side)):
                 return None
         before, scan = found
         if not is_scanned_alike(before, setup):

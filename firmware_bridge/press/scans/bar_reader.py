@@ -19,15 +19,24 @@ _BETWEEN_PARTS_S = 120.0
 class BarReader:
     """Collects the parts of one sheet's bar. `look` asks the press where it is."""
 
-    def __init__(self, parts: "Strips | Spots", setup: PressSetup, look: Callable[[], PressStatus]):
+    def __init__(
+        self,
+        parts: "Strips | Spots",
+        setup: PressSetup,
+        look: Callable[[], PressStatus],
+        *,
+        names_side: bool = False,
+    ) -> None:
         self.parts, self._setup, self._look = parts, setup, look
+        self.side = setup.sides[0] if names_side else None
         self._read: list[Readings] = []
         self._begun: PressStatus | None = None
         self._read_at_s = 0.0
 
     @property
     def prompt(self) -> str | None:
-        return self.parts.prompt(len(self._read))
+        asked = self.parts.prompt(len(self._read))
+        return f"{self.side.capitalize()}: {asked or 'Feed the strip.'}" if self.side else asked
 
     def restart(self) -> None:
         self._read.clear()
@@ -50,7 +59,9 @@ class BarReader:
             return None
         read, self._read = self._read, []
         sheet = likely_sheet(begun, self._setup)
-        scan = Scan(source, _joined(read), impression=sheet, impression_guessed=True)
+        scan = Scan(
+            source, _joined(read), impression=sheet, impression_guessed=True, side=self.side
+        )
         return self.parts.label(scan)
 
     def _abandon(self, why: str) -> None:

@@ -3,9 +3,11 @@
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
+from chromaloop.config.job import SheetSide
 from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.errors import CalibrationError, DeviceError, LinkError, WrongDeviceError
 from chromaloop.drivers.instruments.contract import (
@@ -50,11 +52,13 @@ class ScanFeed(threading.Thread):
         self._calibrating = self.is_restarting = False
         self._name: str | None = None
         self._setup = self._wanted_setup = setup
+        self.side = self._first_side(setup)  # of the next scan, in a job that controls both
         self._bar = self._bar_reader()
 
     @property
     def prompt(self) -> str | None:
-        return " ".join(filter(None, (self._notice, self._asked))) or None
+        named = f"The next scan is taken as the {self.side}." if self.side and not self._bar else ""
+        return " ".join(filter(None, (self._notice, self._asked, named))) or None
 
     @property
     def needs_trigger(self) -> bool:
@@ -97,7 +101,16 @@ class ScanFeed(threading.Thread):
         self.is_restarting = self._bar is not None
 
     def change_job(self, setup: PressSetup) -> None:
-        self._wanted_setup = setup
+        self._wanted_setup, self.side = setup, self._first_side(setup)
+
+    def _first_side(self, setup: PressSetup) -> SheetSide | None:
+        """Prompts take the sides in turn. A scanner's own files say which they show."""
+        is_prompted = isinstance(self._instrument, SpotReader | StripReader)
+        return "front" if setup.back and is_prompted else None
+
+    def end_turn(self, scanned: SheetSide) -> None:
+        """A scan of this side has counted."""
+        self.side = ("back" if scanned == "front" else "front") if self._bar else None
 
     def stop(self) -> None:
         self._stopping.set()
@@ -118,12 +131,13 @@ class ScanFeed(threading.Thread):
             self._instrument.close()
 
     def _bar_reader(self) -> BarReader | None:
-        instrument, setup = self._instrument, self._setup
+        instrument, side = self._instrument, self.side
+        setup, names_side = self._setup.on(side), side is not None
         if isinstance(instrument, StripReader):
-            return BarReader(Strips(instrument, setup), setup, self._look)
+            return BarReader(Strips(instrument, setup), setup, self._look, names_side=names_side)
         if isinstance(instrument, SpotReader):
             spots = Spots(instrument, setup, self._repeats, self._ask_needs, self.wants_whole_bar)
-            return BarReader(spots, setup, self._look)
+            return BarReader(spots, setup, self._look, names_side=names_side)
         return None
 
     def _read(self) -> None:
@@ -133,7 +147,7 @@ class ScanFeed(threading.Thread):
             if not self._bar:  # opened again, a scanner marks what it holds as backlog
                 self._instrument.close()
                 self._name = None
-        if self.is_restarting:
+        if self.is_restarting or (self._bar and self._bar.side != self.side):
             self._bar, self.is_restarting = self._bar_reader(), False
         if self._name is None:
             self._name, self.fault = self._instrument.open(), None
@@ -150,6 +164,7 @@ class ScanFeed(threading.Thread):
         else:
             assert isinstance(self._instrument, Scanner)
             scan = self._instrument.next_scan(_WAIT_S)
+            scan = scan and replace(scan, side=scan.side or self.side)
         if scan:
             self.fault = None
             self._deliver(scan)

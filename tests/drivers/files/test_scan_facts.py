@@ -78,3 +78,25 @@ def test_a_doubt_is_refused_and_survives_converting(scan, text, why):
 
 def test_a_reference_number_marks_nothing(scan):
     assert scan(csv("Reference: 4711", Reference=[1, 2])).purpose == "production"
+
+
+@pytest.mark.parametrize(
+    ("text", "side"),
+    [
+        (cgats(FIELDS, ROWS, 'SIDE "Back"'), "back"),
+        (cgats(FIELDS, ROWS, 'SHEET_SIDE "side A"'), "front"),
+        (csv("Side: front"), "front"),
+        (csv('# SIDE "verso"'), "back"),
+        (csv(PrintSide=["BOTTOM", ""]), "back"),
+        (csv(Bogenseite=["Schöndruck"] * 2), "front"),
+        (csv(Side=["operator", "drive"]), None),
+        (csv(Side=[1, 1]), None),
+    ],
+)
+def test_the_side_as_people_write_it(scan, text, side):
+    assert scan(text).side == side
+
+
+def test_a_file_cannot_be_of_both_sides(scan):
+    with pytest.raises(InputError, match="one file for each side"):
+        scan(csv(Side=["front", "back"]))
