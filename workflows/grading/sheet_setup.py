@@ -26,6 +26,10 @@ def setup_for(file: Path, zones_named: int, job: Job, conditions: Conditions) ->
     changes: dict[str, object] = {"bar": None, "sheet_width_mm": None, "inks": tables}
     if not job.units:  # unit numbers mean nothing without the station's order of inks
         changes |= {"unused_units": (), "back_units": (), "side": None}
+    elif job.side:  # `tables` no longer holds the other side's settings
+        numbers = range(1, len(job.units) + 1)
+        others = (n for n in numbers if (n in job.back_units) != (job.side == "back"))
+        changes["unused_units"] = (*job.unused_units, *others)
     press = {"inks": job.units or _inks(job), "zones": zones, "zone_width_mm": _ZONE_WIDTH_MM}
     measured = asdict(conditions)
     settings = {
