@@ -4,7 +4,7 @@ import { button, el, render } from "./dom.js";
 import { Advice } from "./press_advice.js";
 import { inkDialog } from "./press_detail.js";
 import { jobTools, zoneDialog } from "./press_dialogs.js";
-import { inkGroups, legend } from "./press_inks.js";
+import { inkGroups } from "./press_inks.js";
 import { messageLine } from "./press_messages.js";
 import { actionTile, colourTile, controlTile } from "./press_overview.js";
 import { taskPanel } from "./press_task.js";
@@ -14,11 +14,11 @@ document.head.append(el("link", { rel: "stylesheet", href: "/static/press.css" }
 
 export function mount(root, send) {
   const [colour, control, action] = ["colour", "control", "action"].map((id) => el("div", { id }));
-  const [messages, rows, tools, signs] = ["messages", "inks", "tools", "legend"].map((id) => el("div", { id }));
+  const [messages, rows, tools] = ["messages", "inks", "tools"].map((id) => el("div", { id }));
   const overview = el("div", { id: "overview" }, colour, control, action);
   const task = el("aside", { id: "task", class: "panel" });
   const back = button("To do ▸", () => work.classList.add("on-task"), { class: "swap primary" });
-  const bars = el("div", { id: "bars" }, rows, el("footer", { class: "row" }, tools, signs, back));
+  const bars = el("div", { id: "bars" }, rows, el("footer", { class: "row" }, tools, back));
   const work = el("div", { id: "work" }, bars, task);
   root.classList.add("press");
   root.append(overview, messages, work);
@@ -39,7 +39,6 @@ export function mount(root, send) {
     actionTile(action, view, inks, advice, send);
     messageLine(messages, view, inks);
     render(rows, [inks, view.zone_1_side, view.by_side], () => inkGroups(view, inks, open));
-    render(signs, [view.is_manual, view.mode], () => legend(view));
     taskPanel(task, view, advice, { redraw, showBars: () => work.classList.remove("on-task") });
     jobTools(tools, () => view, () => inks, send);
     refreshDialog();

@@ -2,6 +2,7 @@
 
 import { button, choice, closeDialog, confirmThen, el, openDialog, render, stepper } from "./dom.js";
 import { finalKeys } from "./press_settings.js";
+import { isTwoSided, onSide } from "./press_sides.js";
 import { figure, scanNoun, signed } from "./press_zones.js";
 
 const SCAN_AGES = ["The last scan", "The one before", "Two scans ago"];
@@ -84,7 +85,7 @@ function okSheet(view, send) {
     send({ action: "ok_sheet", sheet: other.valueAsNumber });
   };
   openDialog(
-    "OK sheet",
+    `OK sheet${view.ofSide}`,
     el("p", {}, "The chosen sheet's colour is then held zone by zone."),
     recent.map(({ impression: sheet }, age) =>
       option(`Mark ${noun} ${sheet} as OK`, SCAN_AGES[age], { action: "ok_sheet", sheet }),
@@ -108,7 +109,7 @@ function dryBack(view, send) {
     send({ action: "dry", sheet: sheet.valueAsNumber });
   };
   openDialog(
-    "Learn dry-back",
+    `Learn dry-back${view.ofSide}`,
     el("p", {}, "Scan a sheet again once it is dry. The station then allows for the density it lost."),
     el(
       "form",
@@ -135,7 +136,11 @@ function preset({ mode, inks, preset_skips: skips }, send) {
 
 /** `current` and `inks` give the view and its inks at the time of the tap. */
 export function jobTools(node, current, inks, send) {
-  const { ok_sheet: marked, awaited_dry: awaited, is_manual: isManual } = current();
+  const { awaited_dry: awaited, is_manual: isManual } = current();
+  // Each side's heading shows its own OK sheet.
+  const marked = isTwoSided(current()) ? null : current().ok_sheet;
+  const sided = (title, tool) => () => onSide(title, current, send, tool);
+  const scan = (title, action) => sided(title, (view, sendForSide) => sendForSide({ action }));
   const { can_preset: canPreset, can_scan: canScan, can_calibrate: canCalibrate } = current();
   const faulty = current().job_faults.length > 0;
   const question = "Calibrate the instrument? Have its white reference ready.";
@@ -147,12 +152,12 @@ export function jobTools(node, current, inks, send) {
     button("Preset…", () => preset(current(), send), { disabled: !canPreset }),
     current().can_run_out && button("Run out…", runOut),
     // Without the idle buttons, there is room beside the advice for all the others.
-    (canScan || !isManual) && button("Scan", () => send({ action: "scan" }), { disabled: !canScan }),
+    (canScan || !isManual) && button("Scan", scan("Scan", "scan"), { disabled: !canScan }),
     current().reads_few_zones && button("Whole bar", () => send({ action: "whole_bar" }), { disabled: !canCalibrate }),
     (canCalibrate || !isManual) && button("Calibrate…", calibrate, { disabled: !canCalibrate }),
-    button(marked === null ? "OK sheet…" : `✓ ${okSheetName(current())}`, () => okSheet(current(), send)),
+    button(marked === null ? "OK sheet…" : `✓ ${okSheetName(current())}`, sided("OK sheet", okSheet)),
     awaited === null
-      ? button("Dry-back…", () => dryBack(current(), send))
+      ? button("Dry-back…", sided("Dry-back", dryBack))
       : button("Cancel dry scan", () => send({ action: "cancel_dry" })),
     isManual && button("Final keys…", () => finalKeys(current(), inks(), send)),
   ]);

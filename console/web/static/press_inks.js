@@ -2,8 +2,8 @@
 
 import { button, el, svg } from "./dom.js";
 import { swatch } from "./press_console.js";
-import { sideHeading, sidesOf } from "./press_sides.js";
-import { figure, lockedOut, signed } from "./press_zones.js";
+import { isTwoSided, sideHeading, sidesOf } from "./press_sides.js";
+import { figure, isOnlyOffTarget, lockedOut, signed } from "./press_zones.js";
 
 // The scale is fixed, so that a bar's height always means the same. press.css shades the band.
 const TOLERANCES_EACH_WAY = 4;
@@ -99,7 +99,7 @@ function stateOf(ink) {
   if (!report) return { text: "–" };
   if (report.held) return { text: "▲ Held", warns: true };
   if (report.unconfirmed.length) return { text: "In so far" };
-  if (report.finding.startsWith("Within tolerance")) return { text: offTarget(zones), isNear: true };
+  if (isOnlyOffTarget(ink)) return { text: offTarget(zones), isNear: true };
   if (!report.in_colour) return { text: report.verdict === "at_best" ? "▲ Off aim" : "▲ Out", warns: true };
   const out = zones.filter((zone) => zone.out).length;
   return { text: out ? `In, ${out} out` : "✓ In", warns: lockedOut(ink).length > 0 };
@@ -170,8 +170,8 @@ export function inkGroups(view, inks, open) {
       ruler(view),
       members.map((ink) => inkRow(ink, open)),
     );
-  const sides = sidesOf(view);
-  if (sides.length > 1) return sides.map((side) => group(inks.filter((ink) => ink.side === side), sideHeading(view, side)));
+  const sideGroup = (side) => group(inks.filter((ink) => ink.side === side), sideHeading(view, side));
+  if (isTwoSided(view)) return sidesOf(view).map(sideGroup);
   if (inks.length <= MOST_ROWS_IN_GROUP) return group(inks);
   const half = Math.ceil(inks.length / 2);
   return [group(inks.slice(0, half)), group(inks.slice(half))];

@@ -1,14 +1,16 @@
 // One line of fixed height for alarms, prompts and the inks' notes, so that none of them moves a row.
+// While there are none, it holds the legend.
 
 import { button, el, openDialog, render } from "./dom.js";
-import { notesOf } from "./press_inks.js";
+import { legend, notesOf } from "./press_inks.js";
 
 export function messageLine(node, view, inks) {
   if (!node.firstChild) {
     const prompt = el("p", { id: "prompt", role: "status" });
-    node.append(document.getElementById("alarms"), prompt, el("p", { id: "notes" }), el("div"));
+    node.append(document.getElementById("alarms"), prompt, el("p", { id: "notes", class: "note" }));
+    node.append(el("div", { id: "legend" }), el("div"));
   }
-  const [, prompt, note, more] = node.children;
+  const [, prompt, note, signs, more] = node.children;
   const alarms = [...new Set(view.alarms)];
   const news = [view.ignored && `The last scan did not count. ${view.ignored}`, view.prompt].filter(Boolean);
   const notes = inks.flatMap((ink) => notesOf(ink).map((text) => `! ${ink.name}: ${text}`));
@@ -21,8 +23,9 @@ export function messageLine(node, view, inks) {
       notes.map((text) => el("p", { class: "note" }, text)),
     );
   render(prompt, news, () => news.join(" ") || null);
-  note.hidden = alarms.length + news.length > 0;
-  note.className = notes.length ? "note" : "quiet";
-  render(note, notes, () => notes[0] ?? "No alarms or notes");
+  note.hidden = !notes.length || count > notes.length;
+  render(note, notes, () => notes[0]);
+  signs.hidden = count > 0;
+  render(signs, [view.is_manual, view.mode], () => legend(view));
   render(more, [alarms, news, notes], () => count > 0 && button(count > 1 ? `Read all ${count}` : "Read", readAll));
 }

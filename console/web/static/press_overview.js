@@ -1,8 +1,8 @@
 // Three answers at a glance: is it in colour, who is in control, must I act?
 
 import { button, el, render } from "./dom.js";
-import { sidesOf } from "./press_sides.js";
-import { counted, hasPreset, lockedOut, scanNoun } from "./press_zones.js";
+import { isTwoSided } from "./press_sides.js";
+import { counted, hasPreset, isOnlyOffTarget, lockedOut, scanNoun, timeOfDay } from "./press_zones.js";
 
 const MOVABLE_STATES = ["stopped", "off_impression", "printing"];
 const MOST_NAME_LETTERS = 16;
@@ -15,7 +15,7 @@ function tile(node, { tone = "", title, detail }) {
 }
 
 function scanAge({ is_manual: isManual, press, last_scan: scan, scanned_at: time }) {
-  if (isManual) return `at ${new Date(time).toLocaleTimeString([], { timeStyle: "short" })}`;
+  if (isManual) return `at ${timeOfDay(time)}`;
   const age = press ? press.impression - scan.impression : -1;
   return age < 0 ? "age unknown" : `${counted(age, "sheet")} ago`;
 }
@@ -24,17 +24,19 @@ export function colourTile(node, view, inks) {
   if (!view.last_scan) return tile(node, { title: "Not measured", detail: "No scan yet" });
   const detail = `${scanNoun(view)} ${view.scan_number}, ${scanAge(view)}`;
   const named = (some) => {
-    const names = some.map((ink) => (sidesOf(view).length > 1 ? `${ink.shortName} ${ink.side}` : ink.shortName)).join(", ");
+    const names = some.map((ink) => (isTwoSided(view) ? `${ink.shortName} ${ink.side}` : ink.shortName)).join(", ");
     return names.length > MOST_NAME_LETTERS ? `${some.length} of ${counted(inks.length, "ink")}` : names;
   };
-  const off = inks.filter((ink) => !ink.report?.in_colour && !ink.report?.unconfirmed.length);
-  if (!off.length && inks.some((ink) => !ink.report.in_colour)) return tile(node, { title: "In where measured", detail });
+  const off = inks.filter(({ report }) => report && !report.in_colour && !report.unconfirmed.length);
+  if (!off.length && inks.some((ink) => !ink.report?.in_colour)) return tile(node, { title: "In where measured", detail });
   const locked = inks.filter((ink) => lockedOut(ink).length);
   if (!off.length && locked.length) {
     return tile(node, { tone: "warn", title: "▲ Locked zones out", detail: `${named(locked)} · ${detail}` });
   }
   if (!off.length) return tile(node, { title: "✓ In colour", detail });
-  return tile(node, { tone: "warn", title: "▲ Out of colour", detail: `${named(off)} · ${detail}` });
+  const out = off.filter((ink) => !isOnlyOffTarget(ink));
+  if (!out.length) return tile(node, { tone: "near", title: "Density is off", detail: `${named(off)} · ${detail}` });
+  return tile(node, { tone: "warn", title: "▲ Out of colour", detail: `${named(out)} · ${detail}` });
 }
 
 const mayMove = (press) => press?.remote_allowed && MOVABLE_STATES.includes(press.state);

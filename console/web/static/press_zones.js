@@ -12,6 +12,8 @@ export const signed = (value, decimals = 2) =>
 
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
+export const timeOfDay = (time) => new Date(time).toLocaleTimeString([], { timeStyle: "short" });
+
 export const hasPreset = (view) => Object.keys(view.preset).length > 0;
 
 /** What a scan's number counts. On a manual press, a scan may not name its sheet. */
@@ -41,6 +43,9 @@ function zoneOf(view, unit, report, moves, index) {
     notes: report?.zone_notes[index] ? [report.zone_notes[index]] : [],
   };
 }
+
+/** Its colour is within tolerance, and only its density is off. The station opens such a finding with these words. */
+export const isOnlyOffTarget = ({ report }) => report.finding.startsWith("Within tolerance");
 
 /** The zones that are locked and out of tolerance. */
 export const lockedOut = ({ zones }) => zones.filter((zone) => zone.out && zone.lock);

@@ -57,7 +57,7 @@ def test_a_manual_job_runs_from_its_first_scan_to_its_report(page, manual, serve
         if decision.in_colour:
             break
         if decision.advice:
-            expect(page.locator("#colour")).to_contain_text("Out of colour")
+            expect(page.locator("#colour")).to_contain_text(re.compile("Out of|Density is off"))
             made += do_as_the_page_says(page, rig)
             button(page, "Done").tap()
             wait = page.locator("#action").get_by_text("Print about").inner_text()

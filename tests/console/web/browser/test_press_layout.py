@@ -1,13 +1,16 @@
 """A whole press fits the screen, in rows that stay put."""
 
+from dataclasses import replace
+
 import numpy as np
 from playwright.sync_api import expect
 
 from chromaloop.simulators.press.build import Build
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.simulators.press.machine import SimulatedPress
+from chromaloop.simulators.press.scanner import Scanner, colour_bar
 from tests.console.web.browser.controls import button
-from tests.firmware_bridge.press.rig import best_films_um, wait_for, with_keyword
+from tests.firmware_bridge.press.rig import best_films_um, light_press, wait_for, with_keyword
 
 SPOTS = ["021 C", "1505 C", "151 C", "152 C", "158 C", "165 C", "166 C", "172 C"]
 SCREENS = [(1280, 800), (768, 1024), (390, 750), (800, 480)]
@@ -73,3 +76,32 @@ def test_twelve_units_stay_in_view_and_in_place_and_a_tap_opens_one(page, rigs, 
     assert all(min(box["width"], box["height"]) >= 44 and box["bottom"] < 480 for box in zones)
     button(page, "Release all keys").tap()
     wait_for(lambda: not rig.view.locks)
+
+
+def test_each_side_has_its_own_rows_scan_and_ok_sheet(page, rigs, serve):
+    inks = builtin_inks("KCKM")
+    job = 'back_units = [3, 4]\nside = "both"'
+    rig = rigs.running("approve", light_press(inks, key_factor=1), job=job, coverage=False)
+    sheet = rig.console.print_sheets(75)[-1]
+    back_of_sheet = replace(sheet, film_um=sheet.film_um[2:])
+    scan = rig.drop(Scanner(inks[2:], side="back").cgats(back_of_sheet, colour_bar("KM", 12)))
+    assert scan.inks, scan.reason
+    page.goto(serve(rig))
+    front, back = (page.locator(".group", has_text=side) for side in ("Front ·", "Back ·"))
+    expect(front).to_contain_text("No scan yet")
+    expect(back).to_contain_text(f"Sheet {sheet.impression}, at")
+    expect(back.locator(".name")).to_have_text(["K", "M"])
+    expect(front.locator(".bar")).to_have_count(0)
+    expect(page.locator("#colour")).to_contain_text("In where measured")
+
+    button(page, "OK sheet…").tap()
+    page.locator("#dialog .option", has_text="Back").tap()
+    expect(page.get_by_role("dialog", name="OK sheet of the back")).to_be_visible()
+    page.get_by_role("button", name=f"Mark sheet {sheet.impression}").press("Enter")
+    expect(back).to_contain_text(f"OK sheet {sheet.impression}")
+    expect(front).to_contain_text("No OK sheet")
+
+    button(page, "Dry-back…").tap()
+    page.locator("#dialog .option", has_text="Back").tap()
+    button(page, "The next scan is this sheet, dry").press("Enter")
+    expect(page.locator("#prompt")).to_contain_text("The next scan of the back")
