@@ -47,6 +47,8 @@ def correction(
     unit: Unit, goal: Goal, now: int, interval: int, steps: Steps, *, sweep: bool
 ) -> Move:
     """Keys that the goal does not lock may move; the sweep too, if `sweep` and they need it."""
+    if unit.first_scan is not None and now - unit.first_scan > _MAKE_READY_SHEETS:
+        goal = replace(goal, is_running=True)
     sweep_pct = _sweep_for_range(unit, goal, steps, unit.limits) if sweep else unit.sweep_pct
     if sweep and sweep_pct == unit.sweep_pct:
         sweep_pct = _sweep_for_amount(unit, goal, interval, steps)
@@ -98,8 +100,7 @@ def _may_set_level(unit: Unit, goal: Goal) -> bool:
 def _trimmed_sweep(unit: Unit, goal: Goal, now: int, interval: int, steps: Steps) -> float | None:
     """The sweep that holds the unit's level in the run, or None if that is left to the keys."""
     estimator, sweep_pct = unit.estimator, unit.sweep_pct
-    is_running = unit.first_scan is not None and now - unit.first_scan > _MAKE_READY_SHEETS
-    if not (estimator and sweep_pct and is_running and _may_set_level(unit, goal)):
+    if not (estimator and sweep_pct and goal.is_running and _may_set_level(unit, goal)):
         return None
     planner = Planner(estimator, unit.history.now, goal)
     if (change := trim(planner, goal, now, interval, steps.sweep_pct / sweep_pct)) is None:

@@ -41,6 +41,7 @@ _UNIT_DRIFT, _ZONE_DRIFT = 3.7e-6, 1e-7
 _GAIN_WANDER, _DEMAND_WANDER, _FILM_WANDER = 8e-7, 1.5e-7, 1.1e-6
 _MODEL_ERROR = 0.07  # of a predicted change in film
 _UNTIMED_ERROR = 0.35  # the same, if the number of sheets is a guess
+_JUMP_FILM_SIGMA = 0.05  # ink moves between the rollers, even if the film ends where it began
 _LONGEST_DRIFT_SHEETS = 5000
 # A reading this far from the forecast waits for the next scan to repeat it.
 _SURPRISE_SIGMAS, _SURPRISE_FILM = 4.5, 0.12
@@ -160,6 +161,7 @@ class Estimator:
         self._advance(max(impression, self._impression))
         at, error = self._at, error_share * (film - self.film)
         self._belief.covariance[at.film, at.film] += np.outer(error, error) + np.diag(error**2) / 4
+        self._belief.covariance[at.film, at.film] += _JUMP_FILM_SIGMA**2 * (1 + np.eye(len(film)))
         self._belief.state[at.film] = np.maximum(film, THINNEST_FILM)
 
     def doubt_keys(self, sigma_pct: float) -> None:

@@ -61,6 +61,7 @@ class Goal:
     key_range_pct: tuple[float, float] = (0, 100)
     resting: bool = False  # neither keys nor target have changed lately
     can_ease: bool = True  # the station may take an overdrive back without anybody's help
+    is_running: bool = False  # make-ready is long over
     by_hand: bool = False  # the plan is to be cut down to a few moves, with a caution of their own
     surge_left: float = 0.0  # of a restart's, on the next sheet
     is_trimmed: bool = False  # the sweep holds the unit's level, and the keys only its profile
@@ -105,7 +106,8 @@ class Planner:
         # The second move is the difference of the two unknowns.
         shares = np.array([[1, 0], [0, 0]]) + _SECOND_MOVE_SHARE * np.array([[1, -1], [-1, 1]])
         costs = _costs(goal)
-        if goal.can_ease and self._estimator.scans:
+        is_chasing_drift = goal.is_running and interval < SHORTEST_SPAN_SHEETS  # with no sweep
+        if goal.can_ease and self._estimator.scans and not is_chasing_drift:
             costs = _FEEDBACK_COST * max(_CHARGED_SHEETS / interval, 1), _FEEDBACK_RAGGED_COST
         caution = np.kron(shares, _move_cost(strength, *costs))
 
