@@ -20,7 +20,8 @@ def test_the_smallest_station_has_safe_defaults(tmp_path):
     assert station.press.inks == ("K", "C", "M", "Y")
     assert station.press.zone_1_side == "operator"
     assert station.measurement.conditions == Conditions("D50", 2, "T", "absolute", "M1", "white")
-    assert list(station.limits.model_dump().values()) == [0, 100, 15, 60, 60, 500, True, 10, 100]
+    limits = list(station.limits.model_dump().values())
+    assert limits == [0, 100, 15, 60, 60, 500, True, 10, 100, 60, 60]
     assert (station.web.enabled, station.web.host, station.web.port) == (True, "127.0.0.1", 8470)
 
 
