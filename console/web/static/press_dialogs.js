@@ -142,17 +142,19 @@ export function jobTools(node, current, inks, send) {
   const sided = (title, tool) => () => onSide(title, current, send, tool);
   const scan = (title, action) => sided(title, (view, sendForSide) => sendForSide({ action }));
   const { can_preset: canPreset, can_scan: canScan, can_calibrate: canCalibrate } = current();
+  const namesSide = isTwoSided(current()) && !canScan; // for a scan that cannot say its own
   const faulty = current().job_faults.length > 0;
   const question = "Calibrate the instrument? Have its white reference ready.";
   const calibrate = () => confirmThen(question, () => send({ action: "calibrate" }), "Calibrate");
   const runOut = () =>
     confirmThen("End the job by printing the ink off the rollers? This spoils the last sheets.", () => send({ action: "run_out" }), "Run out");
-  render(node, [faulty, marked, awaited, canPreset, canScan, canCalibrate], () => [
+  render(node, [faulty, marked, awaited, canPreset, canScan, namesSide, canCalibrate], () => [
     button(faulty ? "▲ Job…" : "Job…", () => chooseJob(current(), send)),
     button("Preset…", () => preset(current(), send), { disabled: !canPreset }),
     current().can_run_out && button("Run out…", runOut),
     // Without the idle buttons, there is room beside the advice for all the others.
-    (canScan || !isManual) && button("Scan", scan("Scan", "scan"), { disabled: !canScan }),
+    (canScan || namesSide || !isManual) &&
+      button(namesSide ? "Next scan…" : "Scan", scan(namesSide ? "Next scan" : "Scan", "scan"), { disabled: !canScan && !namesSide }),
     current().reads_few_zones && button("Whole bar", () => send({ action: "whole_bar" }), { disabled: !canCalibrate }),
     (canCalibrate || !isManual) && button("Calibrate…", calibrate, { disabled: !canCalibrate }),
     button(marked === null ? "OK sheet…" : `✓ ${okSheetName(current())}`, sided("OK sheet", okSheet)),

@@ -136,7 +136,12 @@ def approve(
     if state.setup.is_manual:
         answered = _waiting(state, proposal, side)
         for made in moves or ():
-            _unit(state, made.ink)
+            (own,) = state.sides_of([_unit(state, made.ink).spec.index])
+            if own.proposal and own not in answered:  # or the move would be counted twice
+                raise RefusedError(
+                    f"The advice{own.of} is proposal {own.proposal.number}, which this does not "
+                    "answer. Look again, then say which moves were made."
+                )
             _check_zones(state, made.zones)
         whole = Proposal.joined([*answered.values()])
         return manual.confirm(state, [*answered], whole, whole.advice if moves is None else moves)
@@ -247,7 +252,7 @@ def nudge(state: State, ink: str, density: float) -> Decision:
 
 @COMMANDS.add(PressRules(effect="recall"))
 def ok_sheet(state: State, sheet: int | None = None, side: SheetSide | None = None) -> Decision:
-    return mark_last(state, _sides(state, side), sheet)
+    return mark_last(state, _sides_of_sheet(state, side), sheet)
 
 
 @COMMANDS.add(PressRules())
@@ -267,7 +272,8 @@ def dry(state: State, sheet: int | None = None, side: SheetSide | None = None) -
     sheet = state.aiming.ok_sheet(side) if sheet is None else sheet
     if sheet is None:
         raise RefusedError("No sheet is marked as OK. Name the sheet that was scanned wet.")
-    if not (sides := [each for each in _sides(state, side) if state.aiming.wet(each.name, sheet)]):
+    sides = [each for each in _sides_of_sheet(state, side) if state.aiming.wet(each.name, sheet)]
+    if not sides:
         raise RefusedError(
             f"Sheet {sheet} is neither the OK sheet nor among this run's last {WET_SHEETS} scans."
         )
@@ -291,6 +297,14 @@ def cancel_dry(state: State, side: SheetSide | None = None) -> Decision:
 def _sides(state: State, name: SheetSide | None) -> list[Side]:
     if not (sides := state.sides_named(name)):
         raise RefusedError(f"This job does not control the {name}.")
+    return sides
+
+
+def _sides_of_sheet(state: State, name: SheetSide | None) -> list[Side]:
+    """Scans that name no sheet are counted by side, so one number may be two different sheets."""
+    sides = _sides(state, name)
+    if len(sides) > 1 and any(each.last_scan and not each.clock.is_sheet_known for each in sides):
+        raise RefusedError(phrase("These scans name no sheet, so name the side, with {side}."))
     return sides
 
 

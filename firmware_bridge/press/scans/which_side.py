@@ -11,7 +11,7 @@ from chromaloop.firmware_bridge.press.scans.sheet import read_sheet
 
 
 def which_side(scan: Scanned, setup: PressSetup) -> SheetSide:
-    """The side that the scan names, or else the only one that it can be of."""
+    """The side that the scan names, unless its patches deny it, or the only one that fits."""
     if len(setup.sides) == 1:
         (own,) = setup.sides
         if setup.is_perfecting and scan.side not in (None, own):
@@ -20,17 +20,24 @@ def which_side(scan: Scanned, setup: PressSetup) -> SheetSide:
                 f'Scan the {own}, or write side = "both" in the job.'
             )
         return own
-    if scan.side:
-        return scan.side
-    read_patches(scan, setup)  # a fault of this kind has nothing to do with the side
+    if not scan.side:
+        read_patches(scan, setup)  # a fault of this kind has nothing to do with the side
     front, back = map(setup.on, setup.sides)
     is_front, is_back = _tells_apart(scan, front, back), _tells_apart(scan, back, front)
     if is_front == is_back:
+        if scan.side:
+            return scan.side
         raise UnusableScanError(
             "It does not say which side it shows, and its inks do not tell. "
             + phrase("Give it SIDE front or SIDE back, or name the side with {side} first.")
         )
-    return "front" if is_front else "back"
+    shown: SheetSide = "front" if is_front else "back"
+    if scan.side not in (None, shown):
+        raise UnusableScanError(
+            f"It is given as the {scan.side}, but its patches are those of the {shown}. "
+            "Check the side, and scan again."
+        )
+    return shown
 
 
 def _tells_apart(scan: Scanned, own: PressSetup, other: PressSetup) -> bool:

@@ -84,6 +84,7 @@ def test_a_scan_that_could_be_of_either_side_moves_nothing(rigs):
     assert perfector.scan(sheet, "front", says=False).side == "front"  # only it has cyan
     rig.command("scan", side="back")
     assert "taken as the back" in rig.view.prompt
+    assert "those of the front" in perfector.scan(perfector.pull(), "front", says=False).reason
     assert [*perfector.scan(sheet, "back", says=False).keys_pct] == [2]
     assert perfector.scan(perfector.pull(), "back", says=False).outcome == "ignored"
 
@@ -192,3 +193,29 @@ def test_advice_brings_both_sides_of_a_manual_press_into_colour(tmp_path):
             if advice:
                 assert rig.command("approve", proposal=rig.view.proposal).outcome == "noted"
         assert [ink.on_target for ink in rig.view.last_scan.inks] == [True, True]
+
+
+def test_moves_made_on_a_side_are_refused_once_it_has_newer_advice(tmp_path):
+    rig = ManualRig(tmp_path, press_of("KK"), coverage=False)
+    perfector = Perfector(rig, 1)
+    with rig.running():
+        sheet = rig.press.print_sheets(100)[-1]
+        perfector.scan(sheet, "front"), perfector.scan(sheet, "back")
+        shown = rig.view
+        perfector.scan(rig.press.print_sheets(100)[-1], "front")
+        late = rig.command("approve", proposal=shown.proposal, moves=shown.advice)
+        assert (late.outcome, "advice of the front" in late.reason) == ("refused", True)
+
+
+def test_scans_that_name_no_sheet_are_not_taken_for_two_sides_of_one(tmp_path, monkeypatch):
+    rig = ManualRig(tmp_path, press_of("KK"), coverage=False)
+    perfector, drop = Perfector(rig, 1), rig.drop
+    monkeypatch.setattr(rig, "drop", lambda text: drop(re.sub(r".*IMPRESSION.*\n", "", text)))
+    with rig.running():
+        for side in ("front", "back"):
+            assert perfector.scan(rig.press.print_sheets(100)[-1], side).impression == 1
+        for action in ("ok_sheet", "dry"):
+            assert "name the side" in rig.command(action, sheet=1).reason
+            assert rig.command(action, sheet=1, side="back").outcome == "noted"
+        sides = rig.view.by_side.values()
+        assert [(side.ok_sheet, side.awaited_dry) for side in sides] == [(None, None), (1, 1)]

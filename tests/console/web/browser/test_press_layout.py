@@ -105,3 +105,7 @@ def test_each_side_has_its_own_rows_scan_and_ok_sheet(page, rigs, serve):
     page.locator("#dialog .option", has_text="Back").tap()
     button(page, "The next scan is this sheet, dry").press("Enter")
     expect(page.locator("#prompt")).to_contain_text("The next scan of the back")
+
+    button(page, "Next scan…").tap()
+    page.locator("#dialog .option", has_text="Front").tap()
+    expect(page.locator("#prompt")).to_contain_text("taken as the front")
