@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from chromaloop.config.errors import InputError
 from chromaloop.config.job import SheetSide
+from chromaloop.config.messages import phrase
 from chromaloop.firmware_bridge.station.machine import Report
 from chromaloop.workflows.reports.job import refuse_measured_folder
 
@@ -62,4 +64,10 @@ class BySide(Generic[_Part]):
         parts = {folder / side: part for side, part in self.sides.items() if part}
         for place in (folder, *parts):
             refuse_measured_folder(place, inputs)
+        for side, part in self.sides.items():
+            if not part and (folder / side / "report.html").exists():
+                raise InputError(
+                    f"{folder / side}: the {side} {_UNSCANNED}, and this older report would pass "
+                    "for its own. " + phrase("Move it, or name another folder with {out}.")
+                )
         return [path for place, part in parts.items() for path in part.save(place, force, *inputs)]
