@@ -47,7 +47,8 @@ def test_every_key_is_described():
 
 def test_the_examples_load(tmp_path):
     station, job, perfecting, pattern, rows, *_ = re.findall(r"(?s)```toml\n(.*?)```", PAGE)
-    assert [unit.index for unit in set_up(tmp_path, station, perfecting).units] == [2, 3]
+    both = set_up(tmp_path, station, perfecting)
+    assert [[unit.index for unit in both.on(side).units] for side in both.sides] == [[0, 1], [2, 3]]
     assert list(map(len, set_up(tmp_path, station + pattern, job).bar.strips)) == [26]
     assert list(map(len, set_up(tmp_path, station, job + rows).bar.strips)) == [8, 6]
 

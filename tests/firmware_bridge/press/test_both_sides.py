@@ -74,7 +74,7 @@ def test_four_over_four_comes_into_colour_and_replays(rigs):
     assert not found.differences
 
 
-@pytest.mark.fault(55, "press")
+@pytest.mark.fault(55, "press", "ignores")
 def test_a_scan_that_could_be_of_either_side_moves_nothing(rigs):
     perfector, rig = start(rigs, "KC", "K")
     sheet, before = perfector.pull(), rig.keys_pct
@@ -89,7 +89,7 @@ def test_a_scan_that_could_be_of_either_side_moves_nothing(rigs):
     assert perfector.scan(perfector.pull(), "back", says=False).outcome == "ignored"
 
 
-@pytest.mark.fault(56, "press")
+@pytest.mark.fault(56, "press", "ignores")
 def test_a_job_for_one_side_ignores_a_scan_of_the_other(rigs):
     perfector, rig = start(rigs, "K", "K", side="front")
     sheet = perfector.pull()

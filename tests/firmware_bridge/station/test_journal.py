@@ -27,7 +27,8 @@ def test_a_write_is_on_the_disk_before_the_press_gets_it(rigs):
 
     rig.console._move = spy
     rig.pull()
-    assert len(recorded) == 4
+    assert len(recorded) == 8  # each unit's keys, and its sweep
+    assert len(recorded[0].sweeps_pct) == 4
     for write in rig.console.key_writes:
         assert recorded[0].keys_pct[write.unit][write.zone] == pytest.approx(write.opening_pct)
 
