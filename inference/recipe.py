@@ -29,6 +29,13 @@ class Law(Fitted, Protocol):
         """What the forest on the law's misses may look at."""
 
 
+class Limits(Protocol):
+    """What a recipe's training rows never went beyond, apart from each input's range."""
+
+    def excess(self, inputs: "ndx.Array") -> Any:
+        """(rows, 1): 0 within the limits; else the share by which the error bound widens."""
+
+
 class Reader(Protocol):
     """Reads a recipe's tables, with numpy alone."""
 
@@ -47,6 +54,7 @@ class Fitting:
     published_features: Callable[[Any], Any] = lambda inputs: inputs
     lab_inputs: Sequence[str] = ()  # the inputs that are in CIELAB units
     other_methods: Mapping[str, Callable[[Dataset, int], Fitted]] = field(default_factory=dict)
+    limits: Callable[[Dataset], Limits] | None = None
 
     @property
     def methods(self) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ from chromaloop.inference.folds import FOLDS, Fold, enough, group_folds, random_
 from chromaloop.inference.hybrid import Hybrid, fit_hybrid
 from chromaloop.inference.novelty import ErrorBound, TrainingDomain, Trial
 from chromaloop.inference.operators import affine
-from chromaloop.inference.recipe import Fitted, fitted_law, fitting
+from chromaloop.inference.recipe import Fitted, Limits, fitted_law, fitting
 from chromaloop.inference.recipe_names import TableRecipeName
 from chromaloop.inference.validation import validation
 
@@ -88,7 +88,8 @@ def train(
         held_out_groups=by_groups[0] if by_groups else None,
         random_folds=at_random,
     )
-    content = _export(card, fitted, bounds)
+    limits = fitting(recipe).limits
+    content = _export(card, fitted, bounds, limits(data) if limits else None)
     begin("Done")
     return TrainedModel(content, card, fitted)
 
@@ -173,7 +174,7 @@ def _ranges(values: Floats) -> tuple[tuple[float, float], ...]:
 
 # Else each traced constant starts and ends an onnxruntime session, with a pool of threads.
 @value_prop_backend(ValuePropBackend.REFERENCE)
-def _export(card: ModelCard, fitted: Fitted, bounds: ErrorBound) -> bytes:
+def _export(card: ModelCard, fitted: Fitted, bounds: ErrorBound, limits: Limits | None) -> bytes:
     inputs = ndx.argument(shape=("rows", len(card.input_columns)), dtype=ndx.float64)
     distances = bounds.domain.distances(inputs)
     # Trees would turn a NaN into a plausible number. Zero times its distance brings it back.
@@ -183,4 +184,8 @@ def _export(card: ModelCard, fitted: Fitted, bounds: ErrorBound) -> bytes:
         "error_bound": bounds.bound(distances),
         "in_domain": bounds.in_domain(inputs, distances),
     }
+    if limits:
+        excess = limits.excess(inputs)
+        outputs["error_bound"] = outputs["error_bound"] * (1.0 + excess)
+        outputs["in_domain"] = outputs["in_domain"] & (excess[:, 0] <= 0.0)
     return seal(build_graph({"inputs": inputs}, outputs), card)

@@ -6,6 +6,7 @@ from chromaloop.colorimetry.readings import Floats
 from chromaloop.inference.dataset import Dataset, Ints
 from chromaloop.inference.mixture.calibration import calibrate
 from chromaloop.inference.mixture.law import MixtureLaw, band_weights
+from chromaloop.inference.mixture.limits import FormulaLimits
 from chromaloop.inference.recipe import Fitting
 
 FOREST_GRID = {"n_estimators": (100,), "max_depth": (None, 20), "min_samples_split": (2, 5)}
@@ -28,4 +29,4 @@ def _sample(amounts: Floats, seed: int) -> Ints:
     return np.sort(order[:_ENOUGH_ROWS])
 
 
-FITTING = Fitting(fit_law, FOREST_GRID, random_folds=(5,))
+FITTING = Fitting(fit_law, FOREST_GRID, random_folds=(5,), limits=FormulaLimits.of)

@@ -10,6 +10,7 @@ from chromaloop.inference import dataset
 from chromaloop.inference.card import ModelCard
 from chromaloop.inference.colours import lab_of
 from chromaloop.inference.mixture.amounts import known_amounts, new_formulas, unknown_amounts
+from chromaloop.inference.mixture.bases import least_doses
 from chromaloop.inference.mixture.headings import MOST_INGREDIENTS, hex_column
 
 
@@ -55,6 +56,7 @@ def read_training(columns: dataset.Columns, options: dataset.TableOptions) -> da
             "usual_settings": _usual(inputs[:, len(ingredients) :]).tolist(),
             "total_range": [float(totals[totals > 0].min()), float(totals.max())],
             "most_ingredients": int(counts.max()),
+            "least_doses": least_doses(amounts).tolist(),
         },
         notes=formulas.notes,
     )

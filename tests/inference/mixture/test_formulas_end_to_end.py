@@ -67,3 +67,29 @@ def test_a_negative_amount_is_refused():
 def test_a_row_with_an_ingredient_never_seen_is_outside_the_domain(model):
     rows = dict(zip(DYES, [[0.5] * 2, [0.4] * 2, [0] * 2, [0] * 2], strict=True))
     assert api.predict(model, rows | {"mauve": [0, 0.3]})["in_domain"].tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("tried", "untried"),
+    [
+        ([0.5, 0.4, 0, 0], [0.5, 0.4, 0, 0.1]),  # a third dye
+        ([0.1, 0, 0, 0], [1e-4, 0, 0, 0]),  # a trace
+        ([0.5, 0.2, 0, 0], [0.5, 7e-5, 0, 0]),
+    ],
+)
+def test_a_kind_of_formula_never_tried_is_outside_the_domain_and_less_sure(model, tried, untried):
+    answer = model.predict([tried, untried])
+    assert answer.in_domain.tolist() == [True, False]
+    assert answer.error_bound[1] > 1.5 * answer.error_bound[0]
+
+
+def test_every_training_row_is_in_the_domain(model):
+    assert api.predict(model, table())["in_domain"].all()
+
+
+@pytest.mark.parametrize("amount", [-1e-9, -0.01, np.nan, np.inf, -np.inf])
+def test_an_impossible_amount_is_never_in_the_domain(model, amount):
+    rows = np.where(np.eye(4), amount, [0.5, 0.4, 0, 0])
+    answer = model.predict(rows)
+    assert not answer.in_domain.any()
+    assert np.isnan(answer.error_bound).all()
