@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chromaloop.inference.dataset import ALWAYS_SEEN, Dataset, Ints
+from chromaloop.inference.dataset import ALWAYS_SEEN, Dataset, Ints, group_ids
 
 FOLDS = 5
 
@@ -33,6 +33,13 @@ def enough(folds: list[Fold], rows: int) -> list[Fold]:
     """The first folds that hold out this many rows between them; else all."""
     totals = np.cumsum([len(fold.held_out) for fold in folds])
     return folds[: int(np.searchsorted(totals, rows)) + 1]
+
+
+def held_out_groups(data: Dataset, fold: Fold) -> Ints:
+    """Numbers the held-out rows by the unseen group of each. A row in none stands alone."""
+    groups = data.groups[fold.held_out]
+    unseen = np.where(np.isin(groups, data.groups[fold.seen]), ALWAYS_SEEN, groups).max(axis=1)
+    return group_ids(np.where(unseen == ALWAYS_SEEN, -1 - np.arange(len(unseen)), unseen))
 
 
 def _folds(groups: Ints, count: int, seed: int) -> list[Fold]:

@@ -9,16 +9,25 @@ from typing import NamedTuple
 
 import ndonnx as ndx
 import numpy as np
+from scipy.special import stdtrit
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.inference import forests
 from chromaloop.inference.dataset import ALWAYS_SEEN, Dataset, Ints
-from chromaloop.inference.folds import FOLDS, enough, group_folds, random_folds
+from chromaloop.inference.folds import (
+    FOLDS,
+    Fold,
+    enough,
+    group_folds,
+    held_out_groups,
+    random_folds,
+)
 from chromaloop.inference.recipe import Fitted, Fitting, Law, fitted_law
 
 TOLERANCE = 0.01  # of the best error: what a smaller forest may give away
 MAX_LEAVES = 40_000  # a model's loading time and memory grow with these
 
+_CONFIDENCE = 0.995  # high, since many shapes are tried and one of them will be lucky
 _TREES = (2, 4, 8, 12, 16, 24, 32, 48, 64)
 _MAX_TREE_ROWS = 500_000  # trees times rows: a long table needs fewer trees, and each costs more
 _LEAF_ROWS, _ROWS_PER_LEAF_STEP = (1, 4, 16), 8000
@@ -52,7 +61,7 @@ class Hybrid:
 
 
 def fit_hybrid(recipe: Fitting, data: Dataset, seed: int) -> Fitted:
-    """The bare law, if no forest does better on rows held out of these."""
+    """The bare law, unless a forest does clearly better on groups held out of these rows."""
     shape = smallest_good(_trial_errors(recipe, data, seed), len(data))
     law = fitted_law(recipe, data, seed)
     return law if shape == NO_FOREST else Hybrid(law, _forest_on_misses(law, data, shape, seed))
@@ -73,16 +82,26 @@ def smallest_good(errors: dict[Shape, float], rows: int) -> Shape:
     return min(good, key=lambda shape: (_leaves(shape, rows), errors[shape]), default=NO_FOREST)
 
 
+def is_clear_gain(gains: Floats) -> bool:
+    """A one-sided t-test of what a forest took off the law's error, in each held-out group."""
+    if len(gains) < 2:
+        return False
+    doubt = gains.std(ddof=1) / math.sqrt(len(gains))
+    return bool(gains.mean() > stdtrit(len(gains) - 1, _CONFIDENCE) * doubt)
+
+
 def _leaves(shape: Shape, rows: int) -> int:
     """The most leaves that a forest of this shape can have."""
     return shape.trees * math.ceil(rows / shape.leaf_rows)
 
 
 def _trial_errors(recipe: Fitting, data: Dataset, seed: int) -> dict[Shape, float]:
+    """The error of the bare law, and of each forest that clearly beats it on new groups."""
     errors: dict[Shape, float] = defaultdict(float)
+    gains: dict[Shape, list[float]] = defaultdict(list)
     step, scale = math.ceil(len(data) / _ROWS_PER_LEAF_STEP), data.error_scale()
     leaf_sizes = [step * each for each in _LEAF_ROWS if _MIN_LEAVES * each <= len(data)]
-    for seen_rows, held_rows, weights in _trials(data, seed):
+    for seen_rows, held_rows, weights, new_groups in _trials(data, seed):
         seen, held_out = data.take(seen_rows), data.take(held_rows)
         law = recipe.fit_law(seen, seed)
         by_law = law.predict(held_out.inputs)
@@ -96,9 +115,15 @@ def _trial_errors(recipe: Fitting, data: Dataset, seed: int) -> dict[Shape, floa
             ):
                 predicted |= {Shape(trees, leaf_rows, s): by_law + s * mend for s in _SHRINKAGES}
         scores = (held_out.errors(np.array(list(predicted.values()))) / scale).mean(axis=2)
-        for shape, score in zip(predicted, scores @ weights, strict=True):
-            errors[shape] += score
-    return errors
+        for shape, score in zip(predicted, scores, strict=True):
+            errors[shape] += score @ weights
+            gain = (scores[0] - score)[: len(new_groups)]
+            gains[shape].extend(np.bincount(new_groups, gain) / np.bincount(new_groups))
+    return {
+        shape: error
+        for shape, error in errors.items()
+        if shape == NO_FOREST or is_clear_gain(np.array(gains[shape]))
+    }
 
 
 def _affordable_trees(leaf_rows: int, rows: int) -> list[int]:
@@ -106,8 +131,8 @@ def _affordable_trees(leaf_rows: int, rows: int) -> list[int]:
     return [trees for trees in _TREES if trees <= max(most, _TREES[0])]
 
 
-def _trials(data: Dataset, seed: int) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """Rows to fit, rows to score and their weights.
+def _trials(data: Dataset, seed: int) -> Iterator[tuple[Ints, Ints, Floats, Ints]]:
+    """Rows to fit, rows to score, their weights, and the group of each new row. Those come first.
 
     A model meets new groups, and new rows of groups that it knows. Both count alike.
     """
@@ -118,7 +143,8 @@ def _trials(data: Dataset, seed: int) -> Iterator[tuple[Ints, Ints, Floats]]:
         count = int(_FAMILIAR_SHARE * len(free))
         familiar = rng.choice(free, count if count >= _MIN_FAMILIAR_ROWS else 0, replace=False)
         weights = [np.ones(len(rows)) / len(rows) for rows in (new, familiar)]
-        yield np.setdiff1d(seen, familiar), np.concatenate([new, familiar]), np.concatenate(weights)
+        scored, groups = np.concatenate([new, familiar]), held_out_groups(data, Fold(seen, new))
+        yield np.setdiff1d(seen, familiar), scored, np.concatenate(weights), groups
 
 
 def _forest_on_misses(law: Law, data: Dataset, shape: Shape, seed: int) -> forests.Forest:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from chromaloop.config.errors import InputError
 from chromaloop.inference import forests, training
-from chromaloop.inference.hybrid import NO_FOREST, Shape, smallest_good
+from chromaloop.inference.hybrid import NO_FOREST, Shape, is_clear_gain, smallest_good
 from chromaloop.inference.runtime import Model, card_recipe
 from chromaloop.inference.validation import group_bound
 from tests.inference.toy import TOY, Plane, toy_data
@@ -172,3 +172,11 @@ def test_a_published_forest_is_cut_down_to_fit_its_file(monkeypatch, trained):
     limit = len(trained["forest"].onnx) // 2
     monkeypatch.setattr(forests, "MAX_MODEL_BYTES", limit)
     assert len(training.train("process", DATA, "forest").onnx) <= limit
+
+
+def test_a_forest_must_gain_on_new_groups_by_more_than_luck():
+    steady = np.linspace(0.05, 0.15, 10)
+    assert is_clear_gain(steady)
+    assert not is_clear_gain(np.array([2.0, *-steady[1:]]))  # the same mean, from one group
+    assert not is_clear_gain(steady[:1])
+    assert not is_clear_gain(np.zeros(10))
