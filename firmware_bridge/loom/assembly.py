@@ -139,6 +139,7 @@ def first_plan(station: LoomStation, job: LoomJob, stock: tuple[Yarn, ...]) -> P
             if job.weave
             else None,
             weave=job.weave,
+            draft_file=job.draft.name if job.draft else None,
             warp=stocked(stock, job.warp) if job.warp else None,
             weft=stocked(stock, job.weft) if job.weft else None,
             yarns={number: stocked(stock, name) for number, name in job.yarns.items()},

@@ -86,11 +86,19 @@ def _set_yarn(
 @COMMANDS.add(LoomRules())
 def draft(state: LoomState, name: str | None = None, draft: Draft | None = None) -> Decision:
     state.outdate("options", "nearest")
+    before = state.plan
     if draft:
-        state.change(draft=seen_under(draft, state.conditions), weave=None)
-        return Decision(outcome="noted", reason=f"The draft has {len(draft.lifts)} picks.")
-    state.change(draft=draft_of_weave(name or "", state.limits.shafts), weave=name)
-    return Decision(outcome="noted", reason=f"The weave is {name}.")
+        state.change(draft=seen_under(draft, state.conditions), weave=None, draft_file=name)
+        reason = f"The draft {f'{name} ' if name else ''}has {len(draft.lifts)} picks."
+    else:
+        named = draft_of_weave(name or "", state.limits.shafts)
+        state.change(draft=named, weave=name, draft_file=None)
+        reason = f"The weave is {name}."
+    # A colour's number means something only in its own draft.
+    if before.yarns and before.draft and not before.weave and before.draft != state.plan.draft:
+        state.change(yarns={})
+        reason += " The yarns given to the last draft's colour numbers no longer apply."
+    return Decision(outcome="noted", reason=reason)
 
 
 @COMMANDS.add(LoomRules())
@@ -159,7 +167,7 @@ def _allowed(state: LoomState, picks_per_cm: float | None) -> float:
 
 @COMMANDS.add(LoomRules(rests_on=(*CONTROL, "plan")))
 def send(state: LoomState, selector: int | None = None) -> Decision:
-    _refuse_if(state.engagement.refusal(approved=True))
+    _refuse_if(state.engagement.refusal(approved=True) or _selector_refusal(state, selector))
     if state.limits.is_manual:
         return _issue_ticket(state)
     if not state.limits.is_dobby:
@@ -173,6 +181,12 @@ def send(state: LoomState, selector: int | None = None) -> Decision:
     state.change(sent_lifts=lifts)
     reason = f"The loom gets {len(lifts)} picks. Beat to {state.plan.picks_per_cm:g} per cm."
     return Decision(outcome="sent", reason=reason)
+
+
+def _selector_refusal(state: LoomState, selector: int | None) -> str | None:
+    if selector is not None and (state.limits.is_dobby or state.limits.is_manual):
+        return "Only a PLC loom has weft selectors. Leave the selector out."
+    return None
 
 
 def _issue_ticket(state: LoomState) -> Decision:
@@ -274,14 +288,15 @@ def _woven(state: LoomState, picks_per_cm: float | None) -> Construction:
 
 @COMMANDS.add(LoomRules(uses_stock=True))
 def identify(state: LoomState, colour: Colour | None = None) -> Decision:
-    found = state.shade_model.identify(_measured(colour), state.construction(), state.stock)
-    nearest = {yarn.id: difference for yarn, difference in found}
-    return Decision(outcome="noted", reason="The nearest stocked wefts:", nearest=nearest)
+    nearest, certainty, note = state.shade_model.identify(
+        _measured(colour), state.construction(), state.stock, state.plan.swatches
+    )
+    return Decision(outcome="noted", reason=note, nearest=nearest, certainty=certainty)
 
 
 @COMMANDS.add(LoomRules(rests_on=(*CONTROL, "plan")))
 def approve(state: LoomState, proposal: int | None = None, selector: int | None = None) -> Decision:
-    _refuse_if(state.engagement.refusal(approved=True))
+    _refuse_if(state.engagement.refusal(approved=True) or _selector_refusal(state, selector))
     waiting = _waiting(state, proposal)
     _adopt(state, waiting)
     if state.limits.is_manual:

@@ -12,6 +12,10 @@ from chromaloop.inference.cloth.matching import Lab, predict_cloths
 from chromaloop.inference.runtime import Answer, Model
 
 LAW = "uncalibrated law"
+MOST_LISTED = 10
+_LAW_MARGIN_DE00 = 6.0  # assumed: the law has no bound, and real cloth is often several units off
+_SWATCH_MARGIN_DE00 = 1.0  # assumed, for a cloth that was measured at a like density
+_LIKE_DENSITY = 0.1  # as a share of the picks per cm
 
 
 class Prediction(Value):
@@ -34,6 +38,7 @@ class Forecast:
         self._models = [model_for(model, cloth) for cloth in cloths]
         self._swatch_counts: dict[bool, int] = {}  # by whether the model answers
         woven = on_warp(swatches, cloths[0].warp)
+        self._cloths, self._woven = cloths, [swatch.construction for swatch in woven]
         for source in (None, model) if model else (None,):
             if rows := [row for row, each in enumerate(self._models) if each is source]:
                 own = [cloths[row] for row in rows]
@@ -55,6 +60,26 @@ class Forecast:
             in_domain=bool(self._in_domain[row]),
             model=model.name if model else LAW,
             swatches=self._swatch_counts[model is not None],
+        )
+
+    def margin(self, row: int) -> float:
+        """By how much the real cloth may differ from this prediction, in CIEDE2000."""
+        margin = float(self._bounds[row]) if self._models[row] else _LAW_MARGIN_DE00
+        return min(margin, _SWATCH_MARGIN_DE00) if self._is_measured(row) else margin
+
+    def doubt(self, row: int) -> str:
+        """Why the margin cannot be relied on. It is empty if it can."""
+        if self._in_domain[row] or self._is_measured(row):
+            return ""
+        if self._models[row]:
+            return "This cloth is outside the model's training."
+        return "This comes from the uncalibrated law, which may be several units out."
+
+    def _is_measured(self, row: int) -> bool:
+        cloth = self._cloths[row]
+        return any(
+            abs(each.picks / cloth.picks - 1) <= _LIKE_DENSITY and each.is_like(cloth)
+            for each in self._woven
         )
 
 

@@ -281,6 +281,7 @@ class LoomLoop:
             approval_refusal=approval_refusal(control),
             last=control.last,
             is_manual=control.limits.is_manual,
+            is_dobby=control.limits.is_dobby,
             ticket=ticket(control) if control.limits.is_manual else [],
         )
 

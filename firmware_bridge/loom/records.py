@@ -8,6 +8,7 @@ from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.draft import Draft
 from chromaloop.config.loom import LoomJob
 from chromaloop.drivers.machines.loom_contract import LoomSettings, LoomStatus
+from chromaloop.firmware_bridge.loom.identify import Certainty
 from chromaloop.firmware_bridge.loom.lot import Swatch
 from chromaloop.firmware_bridge.loom.shade import Grade, Option
 from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
@@ -24,6 +25,7 @@ class Plan(Record):
     yarns: dict[int, Yarn] = {}  # for a draft's other colours, by their numbers
     draft: Draft | None = None
     weave: str | None = None  # if the draft is a named weave
+    draft_file: str | None = None  # the name of the file that it came from, if known
     picks_per_cm: float
     target: Colour | None = None
     selectors: dict[str, int] = {}
@@ -84,7 +86,7 @@ class Command(Record):
     kind: Literal["loom_command"] = "loom_command"
     action: Action
     by: str = ""
-    name: str | None = None  # of a yarn, a weave or a cloth
+    name: str | None = None  # of a yarn, a weave, a draft's file or a cloth
     colour: Colour | None = None
     draft: Draft | None = None
     number: int | None = None  # of a draft's colour, an option, a selector or a pick
@@ -129,6 +131,7 @@ class Decision(Record):
     grade: Grade | None = None
     trial_picks_per_cm: float | None = None  # the swatch to weave before density can be proposed
     nearest: dict[str, float] = {}  # stocked yarns, by difference
+    certainty: Certainty | None = None  # that the first of them is the weft
 
 
 class Results(Record):

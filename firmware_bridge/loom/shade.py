@@ -7,20 +7,23 @@ from typing import NamedTuple
 import numpy as np
 
 from chromaloop.colorimetry.conditions import Conditions
-from chromaloop.colorimetry.difference import ciede2000
 from chromaloop.colorimetry.readings import Floats
-from chromaloop.config.errors import InputError
 from chromaloop.config.loom import Tolerance
-from chromaloop.firmware_bridge.loom.forecast import Forecast, Prediction, knows, model_for
+from chromaloop.firmware_bridge.loom.forecast import (
+    MOST_LISTED,
+    Forecast,
+    Prediction,
+    knows,
+    model_for,
+)
 from chromaloop.firmware_bridge.loom.grading import Shades, differences, grade_pairs
+from chromaloop.firmware_bridge.loom.identify import Identified, identify_weft
 from chromaloop.firmware_bridge.loom.lot import Construction, Swatch, on_warp
 from chromaloop.firmware_bridge.loom.yarns import Colour, Value, Yarn
-from chromaloop.inference.cloth.law import weft_colour
-from chromaloop.inference.cloth.layout import WARP, WEAVES
-from chromaloop.inference.cloth.matching import Lab, match_yarn
+from chromaloop.inference.cloth.layout import WEAVES
+from chromaloop.inference.cloth.matching import Lab
 from chromaloop.inference.runtime import Model
 
-MOST_LISTED = 10
 _DENSITIES_TRIED = 25
 _DOUBT = 0.5  # a density not yet woven may gain this much more than is predicted
 
@@ -41,11 +44,12 @@ class Option(Value):
     construction: Construction
     prediction: Prediction
     difference: float  # from the target, by the job's formula
+    outside_training: bool = False  # of the model, and no swatch of it has been measured
 
 
 class Ranking(Value):
-    options: list[Option]  # nearest first, each weft and weave at its best density
-    reachable: bool | None  # None if the uncalibrated law finds nothing: it cannot rule it out
+    options: list[Option]  # surest match first, each weft and weave at its best density
+    reachable: bool | None  # None if only the law, or a model outside its training, says so
     note: str
 
 
@@ -91,11 +95,16 @@ class ShadeModel:
             for weave, share in named or [(current.weave, current.warp_share)]
         ]
         options = self._nearest(problem, cloths)
-        best = options[0]
-        is_within = best.difference <= self._tolerance.limit
-        verdict = [] if is_within else [self._out_of_reach(best)]
+        passing, limit = self._passing(options), self._tolerance.limit
+        best = passing or min(options, key=lambda each: each.difference)
+        if passing:
+            reachable = None if best.outside_training else True
+            verdict = [self._only_untrained(best)] if best.outside_training else []
+        else:
+            could_pass = best.difference - (best.prediction.error_bound or 0) <= limit
+            is_sure = best.prediction.calibrated and not (best.outside_training and could_pass)
+            reachable, verdict = False if is_sure else None, [self._out_of_reach(best, is_sure)]
         note = " ".join([*verdict, *self._cautions(best, problem.swatches)])
-        reachable = is_within if is_within or best.prediction.calibrated else None
         return Ranking(options=options, reachable=reachable, note=note)
 
     def grade(self, target: Colour, cloth: Colour) -> Grade:
@@ -124,27 +133,16 @@ class ShadeModel:
         return self._weft(problem)
 
     def identify(
-        self, cloth: Colour, current: Construction, stock: Sequence[Yarn]
-    ) -> list[tuple[Yarn, float]]:
-        """Yarns by their CIEDE2000 from the weft that the cloth implies, if woven as `current`."""
-        if not stock:
-            raise InputError("there are no yarns to choose from. Add some to the stock.")
-        warp, share, reed = current.warp.colour.lab, current.warp_share, current.reed
-        if model := model_for(self._yarn_model, current):
-            weft: Lab | Floats = match_yarn(
-                model,
-                cloth.lab,
-                {yarn.id: yarn.colour.lab for yarn in stock},
-                warp=warp if WARP[0] in model.card.input_columns else None,
-                warp_share=share,
-                reed=reed,
-                picks=current.picks,
-            ).lab
-        else:
-            weft = weft_colour(cloth.lab, warp, share, reed, current.picks)
-        differences = ciede2000(np.array(weft), np.array([yarn.colour.lab for yarn in stock]))
-        pairs = zip(stock, differences.tolist(), strict=True)
-        return sorted(pairs, key=lambda pair: pair[1])[:MOST_LISTED]
+        self,
+        cloth: Colour,
+        current: Construction,
+        stock: Sequence[Yarn],
+        swatches: Sequence[Swatch] = (),
+    ) -> Identified:
+        return identify_weft((self._model, self._yarn_model), cloth, current, stock, swatches)
+
+    def _passing(self, options: Iterable[Option]) -> Option | None:
+        return next((each for each in options if each.difference <= self._tolerance.limit), None)
 
     def _trial(self, problem: ShadeProblem, steps: list[float]) -> Advice:
         """A long step, as it shows the effect best, the way that should come nearer."""
@@ -175,10 +173,9 @@ class ShadeModel:
 
     def _weft(self, problem: ShadeProblem) -> Advice:
         ranking, current = self.rank(problem), problem.current
-        if not ranking.reachable:
+        if not (best := self._passing(ranking.options)):
             is_sure = ranking.reachable is not None
             return Advice(construction=None, reason=ranking.note, unreachable=is_sure)
-        best = ranking.options[0]
         reason = (
             f"Pick density cannot reach the target with weft {current.weft.id}. Change to weft "
             f"{best.construction.weft.id} and measure a swatch: it is predicted to reach "
@@ -189,7 +186,11 @@ class ShadeModel:
         return Advice(construction=cloth, reason=f"{reason} {ranking.note}".strip())
 
     def _nearest(self, problem: ShadeProblem, cloths: Sequence[Construction]) -> list[Option]:
-        """The nearest few cloths in order, each at its best density."""
+        """The best few cloths, each at its best density.
+
+        Those that pass within the model's training come first. The rest of the order is by
+        difference plus margin, which is the most by which the woven cloth should miss.
+        """
         target, _, _, (low, high), swatches = problem
         present = min(max(cloths[0].picks, low), high)
         spread = np.linspace(low, high, _DENSITIES_TRIED).round(1).clip(low, high).tolist()
@@ -202,18 +203,25 @@ class ShadeModel:
         ]
         forecast = Forecast(self._model, tried, swatches)
         differences = self._differences(target, forecast.labs)
+        is_doubted = [bool(forecast.doubt(row)) for row in range(len(tried))]
+        is_unsure = (differences > self._tolerance.limit) | is_doubted
         best: dict[tuple[str, str | None], int] = {}
-        for row in np.argsort(differences, kind="stable").tolist():
+        for row in np.lexsort((differences, is_unsure)).tolist():
             best.setdefault((tried[row].weft.id, tried[row].weave), row)
-            if len(best) == MOST_LISTED:
-                break
+        worst_miss = {row: differences[row] + forecast.margin(row) for row in best.values()}
+        rows = sorted(worst_miss, key=lambda row: (is_unsure[row], worst_miss[row]))
+        # However wide its margin, the nearest is worth a swatch.
+        nearest = min(rows, key=lambda row: differences[row])
+        if nearest in rows[MOST_LISTED:]:
+            rows[MOST_LISTED - 1] = nearest
         return [
             Option(
                 construction=tried[row],
-                prediction=forecast.prediction(row),
+                prediction=(prediction := forecast.prediction(row)),
                 difference=float(differences[row]),
+                outside_training=prediction.calibrated and is_doubted[row],
             )
-            for row in best.values()
+            for row in rows[:MOST_LISTED]
         ]
 
     def _sees_density(self, cloth: Construction, swatches: Sequence[Swatch]) -> bool:
@@ -222,13 +230,20 @@ class ShadeModel:
     def _differences(self, target: Colour, labs: Sequence[Lab] | Floats) -> Floats:
         return differences(np.array(target.lab), np.array(labs), self._tolerance)
 
-    def _out_of_reach(self, best: Option) -> str:
+    def _only_untrained(self, best: Option) -> str:
+        return (
+            "It is not known whether the target can be reached: no cloth within the model's "
+            f"training is predicted to pass. Weave a swatch of {best.construction.weft.id} "
+            "and measure it."
+        )
+
+    def _out_of_reach(self, best: Option, is_sure: bool) -> str:
         cloth, limit = best.construction, self._tolerance.limit
         nearest = (
             f"The nearest is {cloth.weft.id} at {cloth.picks:g} picks/cm, with a predicted "
             f"{self._formula} of {best.difference:.2f} against a limit of {limit:g}."
         )
-        if best.prediction.calibrated:
+        if is_sure:
             return f"The target is unreachable on this warp with the stocked wefts. {nearest}"
         return (
             f"It is not known whether the target can be reached. {nearest} "
@@ -239,7 +254,7 @@ class ShadeModel:
         if not best.prediction.calibrated:
             why = "The model knows only cloths of one yarn" if self._model else "There is no model"
             yield f"{why}, so this comes from the uncalibrated law and has no error bound."
-        elif not best.prediction.in_domain:
+        elif best.outside_training:
             yield "This cloth is unlike those that the model was trained on."
         if not self._sees_density(best.construction, swatches):
             yield "The model was trained without pick densities, so no other density was tried."

@@ -23,7 +23,7 @@ def ticket(state: LoomState) -> list[TicketLine]:
         return []
     job, plan = state.job, state.plan
     lines = {"Job": job.name, "Lot": job.lot, **dict(_yarns(state))}
-    lines |= _weave(draft, plan.weave)
+    lines |= {"Draft": plan.draft_file or ""} | _weave(draft, plan.weave)
     lines |= {"Reed": _density(job.reed, "ends"), "Density": _density(plan.picks_per_cm, "picks")}
     if plan.target:
         light = f"{state.conditions.illuminant}/{state.conditions.observer}°"

@@ -46,6 +46,7 @@ class View(Record):
     approval_refusal: str | None  # why it cannot be approved now
     last: Results
     is_manual: bool
+    is_dobby: bool
     ticket: list[TicketLine]  # of a manual loom
 
 

@@ -235,4 +235,4 @@ def test_spectra_give_a_metamerism_index():
 @pytest.mark.parametrize("weft", ["gold", "sky", "rose", "green"])
 def test_the_weft_of_an_unknown_cloth_is_named(kind, weft):
     found = shade_model(kind).identify(weave(cloth(weft)).colour, cloth("black"), STOCK)
-    assert found[0][0].id == weft
+    assert next(iter(found.nearest)) == weft
