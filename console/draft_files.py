@@ -9,7 +9,7 @@ from chromaloop.config.loom import load_loom_station
 from chromaloop.config.saving import DRAFT, PICTURE, save_bytes, saving
 from chromaloop.console.cloth_picture import cloth_png
 from chromaloop.console.operator import show_reply
-from chromaloop.console.terminal.loom_view import lab_by_colour
+from chromaloop.console.terminal.loom_view import measured_draft
 from chromaloop.drivers.files.wif import read_wif, write_wif
 from chromaloop.firmware_bridge.loom.cloth import seen_under
 from chromaloop.firmware_bridge.loom.view import LoomReply
@@ -35,7 +35,8 @@ def load_draft(
         if weave_key(source) in WEAVES:
             fields = checked_fields(action="draft", name=weave_key(source))
         elif Path(source).suffix or os.access(source, os.F_OK):
-            fields = checked_fields(action="draft", draft=read_wif(Path(source), encoding))
+            file = Path(source)
+            fields = checked_fields(action="draft", name=file.name, draft=read_wif(file, encoding))
         else:
             raise InputError(
                 f"{source}: is no weave or file. Name {', '.join(WEAVES)} or a WIF file."
@@ -43,10 +44,11 @@ def load_draft(
         text = send(station.data_dir, **fields)
         reply = LoomReply.model_validate_json(text)
         is_refused = reply.decision and reply.decision.outcome == "refused"
-        if not is_refused and (draft := reply.view.plan.draft):
-            measured = draft.measured_lab | lab_by_colour(reply.view)
+        if not is_refused and (draft := measured_draft(reply.view)):
             if save:
-                write_wif(new[save], replace(seen_under(draft, conditions), measured_lab=measured))
+                # A named weave states no light, but its yarns were measured under the station's.
+                seen = replace(seen_under(draft, conditions), measured_lab=draft.measured_lab)
+                write_wif(new[save], seen)
             if picture:
-                save_bytes(new[picture], cloth_png(draft, measured, conditions))
+                save_bytes(new[picture], cloth_png(draft, draft.measured_lab, conditions))
     show_reply(station, text, as_json, "draft")

@@ -1,10 +1,13 @@
 """A loom station on a terminal. Names and reasons are `Text`, so they never act as markup."""
 
+from dataclasses import replace
+
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from chromaloop.colorimetry.conditions import Conditions
+from chromaloop.colorimetry.draft import Draft
 from chromaloop.config.aims import Lab
 from chromaloop.console.cloth_picture import cloth_text
 from chromaloop.console.terminal.swatch import swatch
@@ -25,6 +28,8 @@ def loom_view(view: View, conditions: Conditions) -> Group:
     if view.pick_unconfirmed:
         lines.append(Text("To confirm or jump: chromaloop loom pick STATION [N]"))
     plan, table = view.plan, Table(box=None, show_header=False, pad_edge=False)
+    if plan.draft_file:
+        table.add_row("Draft", "", Text(printable([plan.draft_file])))
     for role, yarn in (("Warp", plan.warp), ("Weft", plan.weft)):
         if yarn:
             table.add_row(role, _colour(yarn.colour.lab, conditions), Text(yarn.id))
@@ -43,10 +48,12 @@ def loom_view(view: View, conditions: Conditions) -> Group:
         about = "" if miss is None else f"predicted {miss:.2f} {view.formula} away"
         table.add_row("Target", _colour(plan.target.lab, conditions), about)
     lines.append(table)
-    if plan.draft and any(each.prediction for each in view.areas):
-        lines.append(cloth_text(plan.draft, lab_by_colour(view), conditions, _PICTURE_WIDTH))
+    if (draft := measured_draft(view)) and any(each.prediction for each in view.areas):
+        lines.append(cloth_text(draft, draft.measured_lab, conditions, _PICTURE_WIDTH))
     if view.last_pick is not None:
         lines.append(Text(f"Last pick: {view.last_pick} of {len(plan.sent_lifts)}"))
+    if wefts := pick_wefts(view):
+        lines.append(Text(wefts))
     if view.loom:
         lines.append(Text(f"Loom: {view.loom.status.state}, {name_settings(view.loom.settings)}"))
     if view.proposed and view.is_manual:
@@ -71,9 +78,10 @@ def decision_view(decision: Decision, conditions: Conditions) -> Group:
     table = Table(box=None, show_header=False, pad_edge=False)
     for number, option in enumerate(decision.options, start=1):
         colour = _colour(option.prediction.lab, conditions)
-        table.add_row(
-            str(number), f"{option.difference:.2f}", colour, Text(describe(option.construction))
-        )
+        about = Text(describe(option.construction))
+        if option.prediction.calibrated:
+            about.append(f"; {_doubt(option.prediction)}", "bold" * option.outside_training)
+        table.add_row(str(number), f"{option.difference:.2f}", colour, about)
     for name, difference in decision.nearest.items():
         table.add_row(Text(name), f"{difference:.2f}")
     return Group(*lines, table)
@@ -86,17 +94,41 @@ def ticket_view(view: View) -> Table:
     return table
 
 
-def lab_by_colour(view: View) -> dict[int, Lab]:
-    """The measured colour of each of the draft's colour numbers."""
-    return {
-        number: yarn.colour.lab
-        for each in view.areas
-        if each.construction
-        for number, yarn in (
-            (each.area.warp_colour, each.construction.warp),
-            (each.area.weft_colour, each.construction.weft),
-        )
-    }
+def measured_draft(view: View) -> Draft | None:
+    """The plan's draft, with the measured colour of each yarn.
+
+    Where one colour number stands for a warp and for another yarn as weft, the weft gets a new one.
+    """
+    if not (draft := view.plan.draft):
+        return None
+    cloths = [(each.area, each.construction) for each in view.areas if each.construction]
+    warps = {area.warp_colour: cloth.warp.colour.lab for area, cloth in cloths}
+    wefts = {area.weft_colour: cloth.weft.colour.lab for area, cloth in cloths}
+    shared = [number for number, lab in wefts.items() if warps.get(number, lab) != lab]
+    first_free = max(*draft.palette, *draft.warp_colours, *draft.weft_colours) + 1
+    moved = {number: new for new, number in enumerate(shared, first_free)}
+    return replace(
+        draft,
+        weft_colours=tuple(moved.get(number, number) for number in draft.weft_colours),
+        palette=draft.palette | {new: draft.palette[number] for number, new in moved.items()},
+        measured_lab=draft.measured_lab | warps | {moved.get(n, n): x for n, x in wefts.items()},
+    )
+
+
+def pick_wefts(view: View) -> str | None:
+    """Names the wefts of a dobby's open shed and of its next, while it weaves the plan's draft."""
+    draft, last = view.plan.draft, view.last_pick
+    if last is None or not draft or draft.lifts != view.plan.sent_lifts or last > len(draft.lifts):
+        return None
+    yarns = {each.area.weft_colour: each.construction for each in view.areas if each.construction}
+
+    def takes(pick: int) -> str:
+        number = draft.weft_colours[pick - 1]
+        yarn = yarns[number].weft if number in yarns else view.plan.yarns.get(number)
+        name = f"{yarn.id} (colour {number})" if yarn else f"colour {number}"
+        return f"Pick {pick} takes {name}."
+
+    return " ".join(takes(pick) for pick in (last, last % len(draft.lifts) + 1) if pick)
 
 
 def _colour(lab: Lab, conditions: Conditions) -> Text:

@@ -12,7 +12,7 @@ from chromaloop.colorimetry.screen import lab_to_rgb, rgb_to_hex
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomStation
 from chromaloop.console.cloth_picture import cloth_png
-from chromaloop.console.terminal.loom_view import lab_by_colour
+from chromaloop.console.terminal.loom_view import measured_draft, pick_wefts
 from chromaloop.console.web.backend import Json
 from chromaloop.console.web.loom_instrument import PageInstrument
 from chromaloop.drivers.files.wif import read_wif
@@ -41,7 +41,7 @@ class LoomBackend:
     def look(self) -> Json:
         reply = self._loop.ask()
         self._view = view = reply.view
-        if (drawn := (view.plan.draft, lab_by_colour(view))) != self._drawn:
+        if (drawn := measured_draft(view)) != self._drawn:
             # From the content, since an open browser outlives a restart.
             digest = hashlib.sha256(repr((drawn, self._conditions)).encode())
             self._drawn, self._draft_version = drawn, digest.hexdigest()[:16]
@@ -54,6 +54,8 @@ class LoomBackend:
             "weaves": list(WEAVES),
             "drafts": self._drafts(),
             "draft_version": self._draft_version,
+            "palette": _palette(view),
+            "pick_wefts": pick_wefts(view),
             "picks": len(view.plan.sent_lifts),
             "last": self._with_hex(view.last.model_dump(mode="json")),
             "measured": self._with_hex({"lab": view.plan.swatches[-1].colour.lab})
@@ -75,7 +77,8 @@ class LoomBackend:
         if file is not None:
             if file not in self._drafts():
                 raise InputError("There is no such draft beside the job. Choose one of the list.")
-            command = command.model_copy(update={"draft": read_wif(self._job_folder / file)})
+            draft = read_wif(self._job_folder / file)
+            command = command.model_copy(update={"draft": draft, "name": file})
         if measured is True and command.action in _TAKE_A_COLOUR:
             colour = self._instrument.measure(is_standard=command.action == "target")
             command = command.model_copy(update={"colour": colour})
@@ -87,9 +90,9 @@ class LoomBackend:
         return asdict(draft) if (draft := self._draft()) else None
 
     def picture(self) -> bytes | None:
-        if not (self._view and (draft := self._draft())):
+        if not (self._view and (draft := measured_draft(self._view))):
             return None
-        return cloth_png(draft, draft.measured_lab | lab_by_colour(self._view), self._conditions)
+        return cloth_png(draft, draft.measured_lab, self._conditions)
 
     def _draft(self) -> Draft | None:
         return self._view.plan.draft if self._view else None
@@ -118,3 +121,12 @@ class LoomBackend:
             viewing = self._conditions.illuminant, self._conditions.observer
             shown["hex"] = rgb_to_hex(lab_to_rgb(np.array([lab]), *viewing)).item()
         return shown
+
+
+def _palette(view: View) -> Json:
+    """The screen colours that a weaver's own draft gives to the colour numbers of its areas."""
+    if view.plan.weave or not (draft := view.plan.draft):
+        return {}
+    numbers = {n for each in view.areas for n in (each.area.warp_colour, each.area.weft_colour)}
+    channels = {number: (round(255 * part) for part in draft.palette[number]) for number in numbers}
+    return {str(number): {"hex": f"#{bytes(rgb).hex()}"} for number, rgb in channels.items()}

@@ -13,7 +13,7 @@ from chromaloop.inference.runtime import Answer, Model
 
 LAW = "uncalibrated law"
 MOST_LISTED = 10
-_LAW_MARGIN_DE00 = 6.0  # assumed: the law has no bound, and real cloth is often several units off
+_LAW_BOUND_DE00 = 10.0  # assumed: the law has none, and cloth is much darker than pale yarn
 _SWATCH_MARGIN_DE00 = 1.0  # assumed, for a cloth that was measured at a like density
 _LIKE_DENSITY = 0.1  # as a share of the picks per cm
 
@@ -62,9 +62,16 @@ class Forecast:
             swatches=self._swatch_counts[model is not None],
         )
 
+    def bound(self, row: int) -> float:
+        """The model's error bound in CIEDE2000, or the one assumed for the law."""
+        return float(self._bounds[row]) if self._models[row] else _LAW_BOUND_DE00
+
+    def is_outside_training(self, row: int) -> bool:
+        return bool(self._models[row] and self.doubt(row))
+
     def margin(self, row: int) -> float:
-        """By how much the real cloth may differ from this prediction, in CIEDE2000."""
-        margin = float(self._bounds[row]) if self._models[row] else _LAW_MARGIN_DE00
+        """The bound, or less where a swatch of this very cloth has been measured."""
+        margin = self.bound(row)
         return min(margin, _SWATCH_MARGIN_DE00) if self._is_measured(row) else margin
 
     def doubt(self, row: int) -> str:

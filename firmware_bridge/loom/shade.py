@@ -189,7 +189,7 @@ class ShadeModel:
         """The best few cloths, each at its best density.
 
         Those that pass within the model's training come first. The rest of the order is by
-        difference plus margin, which is the most by which the woven cloth should miss.
+        difference plus error bound, which is the most by which the woven cloth should miss.
         """
         target, _, _, (low, high), swatches = problem
         present = min(max(cloths[0].picks, low), high)
@@ -203,23 +203,23 @@ class ShadeModel:
         ]
         forecast = Forecast(self._model, tried, swatches)
         differences = self._differences(target, forecast.labs)
-        is_doubted = [bool(forecast.doubt(row)) for row in range(len(tried))]
-        is_unsure = (differences > self._tolerance.limit) | is_doubted
+        is_outside = [forecast.is_outside_training(row) for row in range(len(tried))]
+        is_unsure = (differences > self._tolerance.limit) | is_outside
         best: dict[tuple[str, str | None], int] = {}
         for row in np.lexsort((differences, is_unsure)).tolist():
             best.setdefault((tried[row].weft.id, tried[row].weave), row)
-        worst_miss = {row: differences[row] + forecast.margin(row) for row in best.values()}
+        worst_miss = {row: differences[row] + forecast.bound(row) for row in best.values()}
         rows = sorted(worst_miss, key=lambda row: (is_unsure[row], worst_miss[row]))
-        # However wide its margin, the nearest is worth a swatch.
+        # However wide its bound, the nearest is worth a swatch.
         nearest = min(rows, key=lambda row: differences[row])
         if nearest in rows[MOST_LISTED:]:
             rows[MOST_LISTED - 1] = nearest
         return [
             Option(
                 construction=tried[row],
-                prediction=(prediction := forecast.prediction(row)),
+                prediction=forecast.prediction(row),
                 difference=float(differences[row]),
-                outside_training=prediction.calibrated and is_doubted[row],
+                outside_training=is_outside[row],
             )
             for row in rows[:MOST_LISTED]
         ]

@@ -72,7 +72,7 @@ function draftChart(draft, lastPick) {
 /** A draft can be large, so it is fetched only when it changes. */
 export function draftPart(live) {
   let asked, fetched;
-  const select = ({ view, draft_version: version, draft_sent: isSent }) => {
+  const select = ({ view, draft_version: version, draft_sent: isSent, pick_wefts: wefts }) => {
     if (view.areas.length && asked !== version) {
       asked = version;
       fetchDraft().then(
@@ -81,12 +81,13 @@ export function draftPart(live) {
       );
     }
     if (!view.areas.length || fetched?.version !== version) return null;
-    return { version, lastPick: isSent ? view.last_pick : null, unsent: !isSent && !view.is_manual };
+    return { version, wefts, lastPick: isSent ? view.last_pick : null, unsent: !isSent && !view.is_manual };
   };
-  const build = ({ lastPick, unsent }) => [
+  const build = ({ lastPick, unsent, wefts }) => [
     unsent && hint("This draft has not been sent."),
     lastPick > 0 &&
       el("p", {}, `Shafts raised: ${raisedShafts(fetched.draft, lastPick).join(" ") || "none"}`),
+    wefts && el("p", {}, el("b", {}, wefts)),
     draftChart(fetched.draft, lastPick),
   ];
   return live("column", select, (data) => data && build(data));

@@ -11,16 +11,16 @@ const pressed = (is) => ({ "aria-pressed": String(is) });
 const fact = (name, value) => el("div", {}, el("dt", {}, name), el("dd", {}, value));
 
 /** The warp, the weft, and then each further colour of a striped or checked draft. */
-function yarnRoles({ view: { plan, areas } }) {
+function yarnRoles({ view: { plan, areas }, palette }) {
   const roles = new Map();
   for (const action of ["warp", "weft"]) {
     const number = areas[0]?.area[`${action}_colour`];
-    roles.set(action, { action, title: `the ${action}`, yarn: plan[action] });
+    roles.set(action, { action, title: `the ${action}`, yarn: plan[action], drawn: palette[number] });
     for (const { area, construction } of areas) {
       const other = area[`${action}_colour`];
       const yarn = plan.yarns[other] ?? construction?.[action] ?? roles.get(other)?.yarn;
       if (other !== number)
-        roles.set(other, { action, number: other, title: `colour ${other}`, yarn });
+        roles.set(other, { action, number: other, title: `colour ${other}`, yarn, drawn: palette[other] });
     }
   }
   return [...roles.values()];
@@ -46,6 +46,7 @@ function yarns(live, send) {
         chip(role.yarn?.colour),
         `Yarn for ${role.title}: ${role.yarn?.id ?? "not set"}`,
       ),
+      role.drawn && el("p", { class: "row quiet drawn" }, chip(role.drawn), "As the draft draws it"),
       button(`Pick ${role.title} from stock…`, () => fromStock(role, stock), {
         disabled: !stock.length,
       }),
@@ -70,11 +71,14 @@ function areaRow({ area, prediction }) {
 }
 
 function weave(live, send) {
-  const choices = ([current, weaves, drafts]) => [
+  const choices = ([current, loaded, weaves, drafts]) => [
     weaves.map((name) =>
       button(weaveName(name), () => send({ action: "draft", name }), pressed(name === current)),
     ),
-    drafts.map((file) => button(file, () => send({ action: "draft", draft_file: file }))),
+    drafts.map((file) =>
+      button(file, () => send({ action: "draft", draft_file: file }), pressed(file === loaded)),
+    ),
+    loaded && !drafts.includes(loaded) && hint(`The draft is ${loaded}.`),
   ];
   const density = (value) =>
     form(
@@ -88,7 +92,11 @@ function weave(live, send) {
       : el("img", { src: `/api/cloth.png?version=${version}`, alt: "The predicted cloth" });
   return [
     column(
-      live("choices", (state) => [state.view.plan.weave, state.weaves, state.drafts], choices),
+      live(
+        "choices",
+        ({ view: { plan }, weaves, drafts }) => [plan.weave, plan.draft_file, weaves, drafts],
+        choices,
+      ),
       live("", ({ view }) => view.plan.picks_per_cm, density),
       live(
         "column",
@@ -105,12 +113,17 @@ function weave(live, send) {
 }
 
 function match(live, send) {
-  const option = ({ construction, prediction, difference }, i, limit, planned) =>
+  const option = ({ construction, prediction, difference, outside_training: isOutside }, i, limit, planned) =>
     button(
       [
         chip(prediction),
-        el("span", { class: "grow" }, `${i + 1}. ${describe(construction)}`),
-        el("b", {}, `${difference <= limit ? "✓ " : ""}${difference.toFixed(2)}`),
+        el(
+          "span",
+          { class: "grow" },
+          `${i + 1}. ${describe(construction)}`,
+          prediction.calibrated && el("small", {}, doubt(prediction)),
+        ),
+        el("b", {}, `${difference <= limit && !isOutside ? "✓ " : ""}${difference.toFixed(2)}`),
       ],
       () => send({ action: "choose", number: i + 1 }),
       { class: "ranked", ...pressed(isPlanned(construction, planned)) },
@@ -157,10 +170,12 @@ const isPlanned = (option, planned) =>
   option.weave === planned.weave &&
   Math.abs(option.picks - planned.picks) <= 0.5;
 
-function sending({ view: { areas, plan, loom, is_manual: isManual } }) {
+function sending({ view: { areas, plan, is_manual: isManual, is_dobby: isDobby } }) {
   const construction = areas[0]?.construction;
   const cloth = construction ? describe(construction) : weaveName(plan.weave);
-  return { cloth, isManual, isPlc: !!loom, selector: plan.selectors[construction?.weft.id] };
+  const selector = plan.selectors[construction?.weft.id];
+  const named = plan.draft_file ? `${cloth} (${plan.draft_file})` : cloth;
+  return { cloth: named, isManual, isPlc: !isManual && !isDobby, selector };
 }
 
 function ticket([station, lines]) {
@@ -257,7 +272,10 @@ function check(live, send) {
   };
   const identified = ([decision, stock]) =>
     decision && [
-      el("h3", {}, "Nearest stocked wefts"),
+      el("h3", {}, "Nearest stocked wefts, in ΔE00"),
+      decision.certainty === "sure"
+        ? el("p", {}, decision.reason)
+        : el("p", { class: "trouble" }, `▲ ${decision.reason}`),
       Object.entries(decision.nearest)
         .sort(([, first], [, second]) => first - second)
         .map(([id, difference]) =>

@@ -1,10 +1,14 @@
 """What the weaver's commands and `check` refuse, and what they do not claim."""
 
+from dataclasses import replace
+
 import pytest
 
+from chromaloop.colorimetry.draft import named_weave
 from chromaloop.colorimetry.screen import hex_to_lab
 from chromaloop.config.errors import InputError
 from chromaloop.console import api
+from chromaloop.drivers.files.wif import read_wif, write_wif
 from chromaloop.simulators.looms.seguin import SimulatedSeguin
 from chromaloop.simulators.serial_link import SerialLink
 from tests.console.commands.running import call
@@ -78,3 +82,27 @@ def test_check_leaves_a_running_stations_devices_alone(shop):
     assert result.exit_code == 0
     assert "note    loom: Not tried, because this station is running" in result.stdout
     assert "ok      loom" in call("check", shop.station).stdout
+
+
+def test_a_drafts_colour_numbers_are_its_own(shop):
+    plain = named_weave("plain", 4)
+    write_wif(shop.folder / "one.wif", replace(plain, weft_colours=(1, 1)))
+    palette = plain.palette | {3: (1.0, 0.0, 0.0)}
+    write_wif(shop.folder / "stripe.wif", replace(plain, weft_colours=(2, 3), palette=palette))
+    with shop.running():
+        shop.do("loom draft", "stripe.wif")
+        shop.do("loom yarn", "weft", "--stock", "navy", "--colour", 3)
+        assert list(shop.do("loom draft", "stripe.wif")["view"]["plan"]["yarns"]) == ["3"]
+        assert shop.do("loom send", "--selector", 2)["outcome"] == "refused"
+        shop.do("loom send")
+        shop.do("loom pick", 1)
+        shown = call("status", shop.station).stdout
+        assert "stripe.wif" in shown
+        assert "Pick 1 takes sky (colour 2). Pick 2 takes navy (colour 3)." in shown
+        plan = shop.do("loom draft", "one.wif", "--save", "saved.wif")["view"]["plan"]
+    assert (plan["yarns"], plan["draft_file"]) == ({}, "one.wif")
+    saved = read_wif(shop.folder / "saved.wif")
+    for role, numbers in (("warp", saved.warp_colours), ("weft", saved.weft_colours)):
+        assert saved.measured_lab[numbers[0]] == pytest.approx(
+            plan[role]["colour"]["lab"], abs=0.01
+        )

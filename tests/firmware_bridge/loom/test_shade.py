@@ -50,6 +50,9 @@ def shade_model(kind):
         )
     if kind == "no densities":
         table = {name: cells for name, cells in simulated.swatches().items() if name != "picks"}
+    elif kind == "plain":
+        is_plain = simulated.swatches()["warp_share"] == 0.5
+        table = {name: cells[is_plain] for name, cells in simulated.swatches().items()}
     else:
         cones = simulated.CONES
         table = channels(YARN, simulated.lab(cones))
@@ -236,3 +239,52 @@ def test_spectra_give_a_metamerism_index():
 def test_the_weft_of_an_unknown_cloth_is_named(kind, weft):
     found = shade_model(kind).identify(weave(cloth(weft)).colour, cloth("black"), STOCK)
     assert next(iter(found.nearest)) == weft
+    assert kind == "model" or found.certainty == "unsure"
+
+
+def test_a_model_is_sure_of_an_all_ecru_cloth_and_the_law_is_not():
+    ecru = weave(cloth("ecru", 22)).colour
+    by_model, by_law = (
+        shade_model(kind).identify(ecru, cloth(picks=22), STOCK) for kind in ("model", "law")
+    )
+    assert (next(iter(by_model.nearest)), by_model.certainty) == ("ecru", "sure")
+    assert by_law.certainty == "unsure"
+    assert all(word in by_law.note for word in ("ecru", "uncalibrated"))
+
+
+@pytest.mark.parametrize("kind", ["law", "model"])
+def test_a_weft_that_is_not_stocked_fits_no_yarn(kind):
+    stock = [YARNS[name] for name in ("sky", "navy", "green")]
+    assert shade_model(kind).identify(weave(cloth("gold")).colour, cloth(), stock)[1] == "no_fit"
+
+
+def test_a_swatch_tells_identify_what_an_off_shade_lot_looks_like():
+    swatch = weave(cloth(), weft_dye=2.5)
+    before, after = (
+        shade_model("model").identify(swatch.colour, cloth(), STOCK, swatches).nearest["sky"]
+        for swatches in ([], [swatch])
+    )
+    assert after < 0.01 < 3 < before
+
+
+def test_a_yarn_model_serves_where_there_is_no_fabric_model():
+    only_yarn = ShadeModel(None, simulated.model("yarn"), CONDITIONS, Tolerance())
+    found = only_yarn.identify(weave(cloth("rose")).colour, cloth(), STOCK)
+    assert next(iter(found.nearest)) == "rose"
+    assert "uncalibrated" not in found.note
+
+
+def test_a_model_of_plain_weave_marks_other_weaves_and_promises_nothing_of_them():
+    model, twill = shade_model("plain"), cloth(weave="twill_face")
+
+    def rank(aim, swatches=()):
+        target = Colour(lab=model.predict(aim, swatches).lab)
+        return model.rank(ShadeProblem(target, cloth(), STOCK, (28, 28), swatches), WEAVES)
+
+    options = rank(cloth()).options
+    assert options[0].construction == cloth()
+    assert all(o.outside_training for o in options if o.construction.weave != "plain")
+    worst = [o.difference + o.prediction.error_bound for o in options[1:]]
+    assert worst == sorted(worst)
+    assert rank(twill).reachable is None
+    assert rank(twill, [weave(twill)]).reachable

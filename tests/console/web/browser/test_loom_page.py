@@ -150,6 +150,9 @@ def test_a_dobby_weaves_the_chosen_draft_from_the_pick_jumped_to(stack, page, tm
     weaver.sees("2 of 4")
     weave_picks(dobby, 1)
     weaver.sees("Shafts raised: 3 7")
+    weaver.sees("Pick 3 takes navy")
+    weaver.sees("(scarf.wif)")
+    expect(page.locator(".drawn .chip").last).to_have_css("background-color", "rgb(102, 102, 102)")
     assert dobby.lifts == [draft.lifts[0], draft.lifts[2]]
     weaver.tap("2 Weave")
     expect(page.get_by_alt_text("The predicted cloth")).not_to_have_js_property("naturalWidth", 0)
