@@ -21,6 +21,11 @@ def find_bases(amounts: Floats) -> NDArray[np.bool_]:
     return np.asarray(fixed | (in_all & ((mixed.any(axis=0) & ~in_all).sum() > 1)))
 
 
+def colorant_counts(amounts: Floats) -> NDArray[np.int64]:
+    """How many ingredients each row has, not counting bases."""
+    return np.asarray((amounts[:, ~find_bases(amounts)] > 0).sum(axis=1))
+
+
 def least_doses(amounts: Floats) -> Floats:
     """Each ingredient's smallest amount above 0, or 0 if it was never used."""
     return np.asarray(np.where(amounts > 0, amounts, amounts.max(axis=0)).min(axis=0))

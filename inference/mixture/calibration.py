@@ -3,13 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+from numpy.typing import NDArray
+from scipy.optimize import minimize, nnls
 from scipy.special import expit, logit
 
 from chromaloop.colorimetry.cielab import lab_to_xyz
 from chromaloop.colorimetry.difference import local_metric
 from chromaloop.colorimetry.readings import Floats, Spectra
 from chromaloop.colorimetry.resampling import resampling
+from chromaloop.inference.mixture.bases import colorant_counts, find_bases, fixed_bases
 from chromaloop.inference.mixture.law import (
     BANDS_NM,
     BLACK,
@@ -30,6 +32,10 @@ _MOST_SURFACE, _MOST_INNER = 0.1, 0.95
 _GLAZE, _OPAQUE = 1.0, 1e4  # the scattering of a usual amount, at the two starts
 _TRIAL_STEPS, _FURTHER_STEPS = 50, 150
 _CLEARLY_BETTER = 0.97
+_BETTER_ON_LADDERS = 0.85  # laws that fit ladders alike can differ widely on mixtures
+_COLORANT_SCATTERING = 0.03  # of a usual dose at the start, beside that of its base
+_NEXT_TO_NONE = 1e-6
+_START_GROUND_SURFACE_INNER = logit([[0.9], [0.1], [0.6]]) + np.zeros(_BANDS)
 _STEP = 1e-20  # imaginary, which gives a derivative without rounding error
 
 
@@ -38,13 +44,36 @@ def calibrate(amounts: Floats, lab: Floats, spectra: Spectra | None, weights: Fl
 
     A table that does not show the ground through the layer is taken to be of opaque paint.
     """
+    fixed = fixed_bases(amounts)
+    found = _calibrate_varied(amounts[:, ~fixed], lab, spectra, weights)
+
+    def with_fixed(curves: Floats) -> Floats:
+        """No table tells a fixed base from the medium, so the base is given the medium's part."""
+        every = np.zeros((len(fixed) + 1, _BANDS))
+        every[np.append(~fixed, True)] = curves
+        if fixed.any():
+            every[:-1][fixed] = curves[-1] * (1 - _NEXT_TO_NONE) / amounts[0, fixed].sum()
+            every[-1] *= _NEXT_TO_NONE
+        return every
+
+    return found._replace(
+        absorption=with_fixed(found.absorption), scattering=with_fixed(found.scattering)
+    )
+
+
+def _calibrate_varied(
+    amounts: Floats, lab: Floats, spectra: Spectra | None, weights: Floats
+) -> Constants:
     usual = np.array([np.median(each[each > 0]) if each.any() else 1.0 for each in amounts.T])
     problem = _Problem(amounts / usual, lab, spectra, weights)
-    glaze, opaque = (
-        problem.improve(start, np.zeros_like(start), _TRIAL_STEPS)
-        for start in map(problem.start, (_GLAZE, _OPAQUE))
-    )
-    best = glaze if glaze.loss < _CLEARLY_BETTER * opaque.loss else opaque
+    starts = [problem.start(_OPAQUE), problem.start(_GLAZE)]
+    bases, is_mixed = find_bases(amounts), colorant_counts(amounts).max() > 1
+    if bases.any() or not is_mixed or not amounts.any(axis=1).all():
+        starts.insert(0, problem.start_in_base(bases))
+    best, *others = (problem.improve(start, np.zeros_like(start), _TRIAL_STEPS) for start in starts)
+    for other in others:
+        if other.loss < (_CLEARLY_BETTER if is_mixed else _BETTER_ON_LADDERS) * best.loss:
+            best = other
     best = problem.improve(best.start, best.moves, _FURTHER_STEPS)
     found = _constants(best.start + best.moves @ _SMOOTH)
     per_unit = 1 / np.append(usual, 1)[:, None]
@@ -73,7 +102,8 @@ class _Problem:
     ) -> None:
         self._amounts = np.column_stack([amounts, np.ones(len(amounts))])
         self._weights = weights
-        self._row_weights = np.where((amounts > 0).sum(axis=1) > 1, 1.0, _SINGLE_WEIGHT)
+        is_mixed = (amounts > 0).sum(axis=1) > 1
+        self._row_weights = np.where(is_mixed | ~is_mixed.any(), 1.0, _SINGLE_WEIGHT)
         self._lab, self._metric = lab, local_metric(lab)
         if spectra is None:
             self._reflectance, self._roots = _smooth_spectra(lab, weights), None
@@ -89,8 +119,25 @@ class _Problem:
         log_s[-1] = np.log(0.05)
         looks = np.vstack([looks, np.full(_BANDS, 0.8)])
         log_k = log_s + np.log((1 - looks) ** 2 / (4 * looks))
-        ground_surface_inner = logit([[0.9], [0.1], [0.6]]) + np.zeros(_BANDS)
-        return np.vstack([log_k, log_s, ground_surface_inner])
+        return np.vstack([log_k, log_s, _START_GROUND_SURFACE_INNER])
+
+    def start_in_base(self, bases: NDArray[np.bool_]) -> Floats:
+        """Single-constant Kubelka-Munk: colorants absorb, and an opaque base scatters.
+
+        If no ingredient is a base, the medium is.
+        """
+        medium = _NEXT_TO_NONE if bases.any() else 1.0
+        s = np.append(np.where(bases, 1.0, _COLORANT_SCATTERING), medium)
+        *_, surface, inner = _constants(_START_GROUND_SURFACE_INNER)
+        outside = (self._reflectance - surface).clip(0.003, 0.98)
+        inside = outside / (1 - inner + inner * outside)
+        ratios = (1 - inside) ** 2 / (2 * inside)
+        shares = self._amounts * s / (self._amounts @ s)[:, None]
+        # Each row counts by its relative error, or the darkest would decide everything.
+        fits = [nnls(shares / (each[:, None] + 0.01), each / (each + 0.01)) for each in ratios.T]
+        own_ratios = np.transpose([fit[0] for fit in fits]).clip(min=1e-3)
+        log_s = np.log(_OPAQUE * s)[:, None] + np.zeros(_BANDS)
+        return np.vstack([log_s + np.log(own_ratios), log_s, _START_GROUND_SURFACE_INNER])
 
     def improve(self, start: Floats, moves: Floats, steps: int) -> _Fit:
         def objective(flat: Floats) -> tuple[float, Floats]:

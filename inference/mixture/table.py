@@ -10,8 +10,10 @@ from chromaloop.inference import dataset
 from chromaloop.inference.card import ModelCard
 from chromaloop.inference.colours import lab_of
 from chromaloop.inference.mixture.amounts import known_amounts, new_formulas, unknown_amounts
-from chromaloop.inference.mixture.bases import least_doses
+from chromaloop.inference.mixture.bases import colorant_counts, find_bases, least_doses
 from chromaloop.inference.mixture.headings import MOST_INGREDIENTS, hex_column
+
+_ENOUGH_TO_TEST = 9  # rows: the fewest that training accepts
 
 
 def read_training(columns: dataset.Columns, options: dataset.TableOptions) -> dataset.Dataset:
@@ -33,8 +35,9 @@ def read_training(columns: dataset.Columns, options: dataset.TableOptions) -> da
     elif len(ingredients) == 1:
         groups, group_name = dataset.group_ids(amounts), "amount"
     else:
-        groups, group_name = _ingredient_sets(columns, amounts), "ingredient set"
+        groups, group_name = _groups(amounts)
     totals, counts = amounts.sum(axis=1), (amounts > 0).sum(axis=1)
+    mixed_rows = int((colorant_counts(amounts) > 1).sum())
     if not totals.any():
         raise columns.error("every amount is 0. Fill in the formulas.")
     return dataset.Dataset(
@@ -57,6 +60,7 @@ def read_training(columns: dataset.Columns, options: dataset.TableOptions) -> da
             "total_range": [float(totals[totals > 0].min()), float(totals.max())],
             "most_ingredients": int(counts.max()),
             "least_doses": least_doses(amounts).tolist(),
+            "few_mixtures": mixed_rows if mixed_rows < _ENOUGH_TO_TEST else None,
         },
         notes=formulas.notes,
     )
@@ -92,15 +96,21 @@ def _colours(table: dataset.Columns, conditions: Conditions) -> tuple[Floats, Sp
     return lab, spectra
 
 
-def _ingredient_sets(columns: dataset.Columns, amounts: Floats) -> dataset.Ints:
-    used = amounts > 0
-    is_mixed = used.sum(axis=1) > 1
-    if not is_mixed.any():
-        raise columns.error(
-            "no row has two ingredients, so nothing shows how well mixtures are predicted. "
-            "Measure some mixtures too."
-        )
-    return np.where(is_mixed, dataset.group_ids(np.packbits(used, axis=1)), dataset.ALWAYS_SEEN)
+def _groups(amounts: Floats) -> tuple[dataset.Ints, str]:
+    """Sets of ingredients or, if too few rows are mixtures, the steps of the ladders."""
+    counts = colorant_counts(amounts)
+    sets = dataset.group_ids(np.packbits(amounts > 0, axis=1))
+    if (counts > 1).sum() >= _ENOUGH_TO_TEST:
+        return np.where(counts > 1, sets, dataset.ALWAYS_SEEN), "ingredient set"
+    # A colorant is in each step once, so its other doses stay in training.
+    colorants = amounts[:, ~find_bases(amounts)]
+    steps = np.where(counts > 1, len(amounts) + sets, dataset.ALWAYS_SEEN)
+    for rows in ((colorants > 0) & (counts == 1)[:, None]).T:
+        if len(np.unique(amounts[rows], axis=0)) > 1:
+            steps[rows] = dataset.group_ids(amounts[rows])
+    if (steps != dataset.ALWAYS_SEEN).sum() >= _ENOUGH_TO_TEST:
+        return steps, "dose"
+    return dataset.group_ids(amounts), "formula"
 
 
 def _usual(settings: Floats) -> Floats:

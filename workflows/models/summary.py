@@ -60,6 +60,13 @@ def validation_lines(card: ModelCard) -> list[str]:
         lines.append(
             f"No {card.group_name} could be held out, so the error on a new one is not known."
         )
+    if (mixed := card.details.get("few_mixtures")) is not None:
+        lines.append(
+            f"Mixtures were not validated apart, since the table has only {mixed}. Measure more."
+            if mixed
+            else "No mixture was validated: no row has two colorants. Mixtures are predicted by "
+            "the law, and are outside the domain. Measure some, and train again."
+        )
     return lines
 
 

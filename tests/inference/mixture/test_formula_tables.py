@@ -28,9 +28,9 @@ def test_only_amounts_are_ingredients(read):
 
 
 def test_groups_are_ingredient_sets_and_singles_are_always_seen(read):
-    rows = ("1,0,0", "1,2,0", "0,1,1", "5,1,0")
-    data = read("A,B,C,hex", *(f"{row},#808080" for row in rows))
-    single, first, other, again = data.groups[:, 0]
+    rows = ("1,0,0", "1,2,0", "0,1,1", "5,1,0", "1,0,1")
+    data = read("A,B,C,hex", *(f"{row},#808080" for row in 3 * rows))
+    single, first, other, again = data.groups[:4, 0]
     assert single == ALWAYS_SEEN != first == again != other != ALWAYS_SEEN
 
 
@@ -56,9 +56,9 @@ def test_columns_that_may_be_a_colour_must_be_named(read):
     assert read(*lines, inputs=("R", "G", "B")).input_names == ("R", "G", "B")
 
 
-def test_a_table_without_a_mixture_is_refused(read):
-    with pytest.raises(InputError, match="no row has two ingredients"):
-        read("red,blue,hex", "1,0,#FF0000", "0,1,#0000FF")
+def test_a_table_without_a_mixture_holds_out_formulas(read):
+    data = read("red,blue,hex", "1,0,#FF0000", "0,1,#0000FF")
+    assert (data.group_name, data.details["few_mixtures"]) == ("formula", 0)
 
 
 def test_a_table_without_colours_is_told_that_hex_will_do(read):

@@ -11,6 +11,8 @@ from chromaloop.inference.mixture.calibration import _Problem
 from chromaloop.inference.mixture.fitting import fit_law
 from chromaloop.inference.mixture.law import Constants, MixtureLaw, band_weights
 from chromaloop.inference.mixture.table import read_training
+from chromaloop.inference.training import train
+from chromaloop.workflows.models.summary import validation_lines
 from chromaloop.workflows.models.tables import open_table
 
 NM = np.arange(400, 701, 10)
@@ -23,6 +25,10 @@ def opaque_paint(rows, seed, grams=1.0):
     rng = np.random.default_rng(seed)
     used = rng.random((rows, 4)).argsort(axis=1) < rng.integers(1, 4, (rows, 1))
     amounts = grams * used * rng.uniform(0.1, 1, used.shape)
+    return painted(amounts)
+
+
+def painted(amounts):
     ratio = (amounts @ K) / (amounts @ S)
     reflectance = 1 + ratio - np.sqrt(ratio**2 + 2 * ratio)
     bands = {f"R{nm}": band for nm, band in zip(NM, reflectance.T, strict=True)}
@@ -69,3 +75,41 @@ def test_black_white_and_an_unused_ingredient_stay_finite():
     law = fit_law(data, 0)
     assert data.errors(law.predict(data.inputs)).max() < 4
     assert np.isfinite(law.predict(np.array([[0, 0, 0], [1e6, 0, 5.0]]))).all()
+
+
+def in_white(doses, makes_up_100):
+    return painted(np.column_stack([100 - makes_up_100 * doses.sum(axis=1), doses]))
+
+
+def ladders(*doses):
+    return np.vstack([np.zeros(3), *(dose * np.eye(3) for dose in doses)])
+
+
+RECIPES = np.random.default_rng(0).uniform(0.3, 4, (12, 3))
+
+
+@pytest.mark.parametrize("makes_up_100", [True, False])
+@pytest.mark.parametrize("doses", [[2], [0.5, 4]])
+def test_a_base_and_tints_of_each_colorant_predict_their_mixtures(doses, makes_up_100):
+    law, unseen = fit_law(in_white(ladders(*doses), makes_up_100), 0), in_white(RECIPES, False)
+    assert unseen.errors(law.predict(unseen.inputs)).mean() < 1
+
+
+@pytest.mark.parametrize("makes_up_100", [True, False])
+def test_a_colorant_in_its_base_is_no_mixture_and_stays_in_training(makes_up_100):
+    data = in_white(np.vstack([ladders(1), RECIPES]), makes_up_100)
+    assert (data.groups[:, 0] < 0).tolist() == [True] * 4 + [False] * 12
+
+
+def test_a_fixed_base_changes_no_prediction():
+    data = in_white(ladders(0.5, 4), False)
+    without = replace(data, inputs=data.inputs[:, 1:], input_names=PAINTS[1:])
+    without = replace(without, details={"ingredients": PAINTS[1:]})
+    found = fit_law(data, 0).predict(in_white(RECIPES, False).inputs)
+    assert found == pytest.approx(fit_law(without, 0).predict(RECIPES), abs=1e-6)
+
+
+def test_ladders_alone_train_and_say_that_no_mixture_was_validated():
+    card = train("mixture", in_white(ladders(0.5, 1, 4), False), "law").card
+    assert card.held_out_groups.folds == 3  # one for each step of the ladders
+    assert validation_lines(card)[-1].startswith("No mixture was validated")
