@@ -21,10 +21,14 @@ def match(
     target: Annotated[
         list[str],
         typer.Option(
-            metavar="COLOUR|NAME=VALUE",
-            help="Lab like 52,10,-4; hex like 8A5A44; or properties like upf=40:,loading=900.",
+            metavar="COLOUR|FILE|NAME=VALUE",
+            help="Lab like 52,10,-4; hex like 8A5A44; a measurement file; "
+            "or properties like upf=max,loading=900:.",
         ),
     ],
+    sample: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which sample in the target's file.")
+    ] = None,
     limit: Annotated[
         list[str] | None,
         typer.Option(
@@ -36,6 +40,24 @@ def match(
         str | None, typer.Option(metavar="LOW:HIGH", help="mixture: the sum of the amounts.")
     ] = None,
     max_ingredients: Annotated[int | None, typer.Option(min=1, help="mixture.")] = None,
+    least_dose: Annotated[
+        float | None, typer.Option(help="mixture: the least amount. Default: as in training.")
+    ] = None,
+    step: Annotated[float | None, typer.Option(help="mixture: dose in multiples of this.")] = None,
+    cost: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=COST", help="mixture: the cost of a unit of each ingredient."),
+    ] = None,
+    batch: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=AMOUNT", help="mixture: say what to add to this batch."),
+    ] = None,
+    measured: Annotated[
+        str | None, typer.Option(metavar="COLOUR|FILE", help="mixture: the batch's colour.")
+    ] = None,
+    measured_sample: Annotated[
+        str | None, typer.Option(metavar="NAME", help="mixture: which sample in that file.")
+    ] = None,
     stock: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="fabric, yarn: the yarns to choose from.")
     ] = None,
@@ -67,6 +89,13 @@ def match(
         limit=",".join(limit) if limit else None,
         total=total,
         max_ingredients=max_ingredients,
+        least_dose=least_dose,
+        step=step,
+        cost=",".join(cost) if cost else None,
+        batch=",".join(batch) if batch else None,
+        measured=measured,
+        measured_sample=measured_sample,
+        sample=sample,
         stock=stock,
         warp=warp,
         weave=weave,

@@ -1,6 +1,7 @@
 """Reads how much of each ingredient every row has: from a column for each, or from pairs."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +64,9 @@ def known_amounts(table: Columns, card: ModelCard) -> Floats:
     _, columns = table.split_spectrum()
     ingredients = card.details["ingredients"]
     if not (pairs := _pairs_for(columns, card)):
-        return np.column_stack(list(_own_amounts(columns, ingredients, False).values()))
+        absent = absent_ingredients(table, card)
+        given = _own_amounts(columns, [name for name in ingredients if name not in absent], False)
+        return np.column_stack([given.get(name, np.zeros(len(columns))) for name in ingredients])
     # What had a column of its own beside the pairs, such as water, is not 0 for being left out.
     needed = card.details["headings"] if card.details.get("pairs") else ()
     present = set(map(folded, columns.headings))
@@ -72,6 +75,27 @@ def known_amounts(table: Columns, card: ModelCard) -> Floats:
     amounts = {folded(name): values for name, values in found.items()}
     unused = np.zeros(len(columns))
     return np.column_stack([amounts.get(folded(name), unused) for name in ingredients])
+
+
+def absent_ingredients(table: Columns, card: ModelCard) -> list[str]:
+    """Names the ingredients that have no column and so count as 0. A base never does."""
+    _, columns = table.split_spectrum()
+    ingredients = card.details["ingredients"]
+    if _pairs_for(columns, card) or not any(name in columns for name in ingredients):
+        return []
+    spans = zip(ingredients, card.input_range, strict=False)
+    absent = {folded(name): name for name, (low, _) in spans if not low and name not in columns}
+    seen = set(map(folded, (*card.input_columns, *card.details["headings"])))
+    for heading in filter(may_be_ingredient, columns.headings):
+        if folded(heading) not in seen and (
+            alike := get_close_matches(folded(heading), absent, 1, cutoff=0.65)
+        ):
+            name = absent[alike[0]]
+            raise columns.error(
+                f"has no column {name!r}, but has {heading!r}. Correct that heading; or, if it is "
+                f"something else, add {name!r} with 0 in it."
+            )
+    return list(absent.values())
 
 
 def unknown_amounts(table: Columns, card: ModelCard) -> dict[str, Floats]:

@@ -71,6 +71,7 @@ class _Linear(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class MixtureLaw:
+    constants: Constants
     _absorption: _Linear
     _extinction: _Linear  # K + 2 S
     _lift: _Linear
@@ -90,7 +91,7 @@ class MixtureLaw:
         weights = band_weights(conditions)
         to_xyz = _Linear(weights, (bare + constants.surface) @ weights)
         total = _Linear(np.pad(np.ones((len(k) - 1, 1)), ((0, settings), (0, 0))), np.zeros(1))
-        return cls(absorption, extinction, lift, depth, to_xyz, total)
+        return cls(constants, absorption, extinction, lift, depth, to_xyz, total)
 
     def predict(self, inputs: Array) -> Array:
         xp = namespace(inputs)

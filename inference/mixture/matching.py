@@ -1,7 +1,7 @@
 """The formula that gives a wanted colour, with the fewest ingredients."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from chromaloop.colorimetry.difference import ciede2000, local_metric
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.errors import InputError
-from chromaloop.inference.mixture.formulas import OPEN, Limits, Sets, Span
-from chromaloop.inference.runtime import Model
+from chromaloop.inference.card import ModelCard
+from chromaloop.inference.mixture.formulas import ANY_DOSING, OPEN, Dosing, Limits, Sets, Span
+from chromaloop.inference.runtime import Answer, Model
 
 _OUTSIDE_COST = 1e3  # any formula that the model knows is better than one that it does not
 _SHORT_COST = 1e6
@@ -22,6 +23,11 @@ _DRAWS, _STEPS, _JITTERS = 32, 12, 3
 _PROBE = 0.12  # of an amount: wide, to see the slope through the forest's small steps
 _DAMPINGS = np.array([0.01, 0.3, 3.0, 30.0])
 _DIGITS = 3
+_ROUNDINGS = 48  # tried for each set, when amounts come in steps
+_METAMERISM_BAND = 0.5  # CIEDE2000: finer differences are within the law's own error
+
+Predictor = Callable[[Floats], Answer]  # from a model's rows
+Metamerism = Callable[[Floats], Floats]  # likewise
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class Formula:
     error_bound: float  # the real colour may be this much further off
     in_domain: bool
     reached: bool  # within the tolerance, and in the domain
+    metamerism: float | None = None  # None unless the target and the training table had spectra
+    cost: float | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,23 @@ class MixtureMatch:
     formulas: list[Formula]  # the best first
     settings: dict[str, float]
     reached: bool  # if not, the formulas are the nearest that were found
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    lab: Floats
+    tolerance_de: float = 1.0
+    max_ingredients: int | None = None  # None for as many as in training, if the limits allow
+    alternatives: int = 5
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.lab.shape != (3,) or not np.isfinite(self.lab).all():
+            raise InputError("the target is not a colour. Give three numbers: L, a and b.")
+        if not (0 < self.tolerance_de < _OUTSIDE_COST and self.alternatives > 0):
+            raise InputError(
+                "the tolerance or the number of alternatives is unusable. Try 1 and 5."
+            )
 
 
 def match_formula(
@@ -51,50 +76,69 @@ def match_formula(
     max_ingredients: int | None = None,
     alternatives: int = 5,
     seed: int = 0,
+    dosing: Dosing = ANY_DOSING,
+    metamerism: Metamerism | None = None,
 ) -> MixtureMatch:
-    """Finds formulas for a colour. Those that reach it rank by fewest ingredients, then CIEDE2000.
+    """Finds formulas for a colour.
 
     Amounts and their total stay within their range in training, unless another is given: a limit
     of (0, 0) bars an ingredient, and one that starts above 0 requires it. Settings stay fixed.
     """
-    allowed = Limits.of(model.card, limits, total, settings)
-    target = np.asarray(target_lab, dtype=float)
-    if target.shape != (3,) or not np.isfinite(target).all():
-        raise InputError("the target is not a colour. Give three numbers: L, a and b.")
-    if not (0 < tolerance_de < _OUTSIDE_COST and alternatives > 0):
-        raise InputError("the tolerance or the number of alternatives is unusable. Try 1 and 5.")
-    search = _Search(model, allowed, target, np.random.default_rng(seed))
-    most = math.inf if max_ingredients is None else max_ingredients
-    amounts, costs = _best_of_each_set(search, allowed, tolerance_de, most, alternatives)
+    allowed = Limits.of(model.card, limits, total, settings, dosing)
+    goal = Goal(np.asarray(target_lab, float), tolerance_de, max_ingredients, alternatives, seed)
+    formulas = best_formulas(model.card, model.predict, allowed, goal, metamerism)
+    return MixtureMatch(formulas, named_settings(model.card, allowed), formulas[0].reached)
+
+
+def named_settings(card: ModelCard, limits: Limits) -> dict[str, float]:
+    return dict(zip(card.details["settings"], limits.settings.tolist(), strict=True))
+
+
+def best_formulas(
+    card: ModelCard, predict: Predictor, limits: Limits, goal: Goal, metamerism: Metamerism | None
+) -> list[Formula]:
+    """Those that reach the goal rank by metamerism, cost, fewest ingredients, then CIEDE2000."""
+    search = _Search(predict, limits, goal.lab, np.random.default_rng(goal.seed))
+    is_by_size = metamerism is None and limits.unit_costs is None
+    amounts, misses = _best_of_each_set(
+        search,
+        goal,
+        card.details.get("most_ingredients", math.inf),
+        goal.alternatives if is_by_size else math.inf,
+    )
     if not len(amounts):
+        few = f" of {goal.max_ingredients} ingredients or fewer" if goal.max_ingredients else ""
         raise InputError(
-            f"no formula of {max_ingredients} ingredients or fewer keeps to the limits and the "
-            "total. Allow more ingredients, or widen the limits."
+            f"no formula{few} keeps to the limits, the doses and the total. "
+            "Allow more ingredients or finer doses, or widen the limits."
         )
-    amounts = amounts[_ranked(amounts > 0, costs, tolerance_de, alternatives)]
-    answer, names = model.predict(allowed.inputs(amounts)), model.card.details["ingredients"]
-    formulas = [
+    indices = None if metamerism is None else metamerism(limits.inputs(amounts))
+    costs = None if limits.unit_costs is None else amounts @ limits.unit_costs
+    bands = None if indices is None else indices // _METAMERISM_BAND
+    rows = _ranked(amounts > 0, misses, goal, [key for key in (costs, bands) if key is not None])
+    answer, names = predict(limits.inputs(amounts[rows])), card.details["ingredients"]
+    return [
         Formula(
-            amounts={name: x for name, x in zip(names, row.tolist(), strict=True) if x},
+            amounts={name: x for name, x in zip(names, amounts[row].tolist(), strict=True) if x},
             lab=tuple(lab.tolist()),
             de00=float(de00),
             error_bound=float(bound[0]),
             in_domain=bool(in_domain),
-            reached=bool(in_domain and de00 <= tolerance_de),
+            reached=bool(in_domain and de00 <= goal.tolerance_de),
+            metamerism=None if indices is None else float(indices[row]),
+            cost=None if costs is None else float(costs[row]),
         )
         for row, de00, lab, bound, in_domain in zip(
-            amounts, ciede2000(target, answer.outputs), *answer, strict=True
+            rows, ciede2000(goal.lab, answer.outputs), *answer, strict=True
         )
     ]
-    fixed = dict(zip(model.card.details["settings"], allowed.settings.tolist(), strict=True))
-    return MixtureMatch(formulas, fixed, formulas[0].reached)
 
 
 @dataclass(frozen=True, eq=False)
 class _Search:
     """Damped Gauss-Newton on the logarithms of the amounts, for many sets of one size at once."""
 
-    model: Model
+    predict: Predictor
     limits: Limits
     target: Floats
     rng: np.random.Generator
@@ -120,10 +164,20 @@ class _Search:
             tries = moved(np.hstack([steps, steps[:, :1] / 3, jitters]))
             amounts, costs = self._cheapest(np.hstack([amounts[:, None], tries]))
 
+        if self.limits.step:
+            return self._stepped(amounts, self.limits.step)
         short = self._rounded(amounts)
         short_costs = self._cheapest(short[:, None])[1]
         is_fine = short_costs <= costs + _WORTHWHILE_DE
         return np.where(is_fine[:, None], short, amounts), np.where(is_fine, short_costs, costs)
+
+    def _stepped(self, amounts: Floats, step: float) -> tuple[Floats, Floats]:
+        """Picks the best nearby amounts in whole steps. Where none is allowed, the cost is inf."""
+        shifts = self.rng.integers(-1, 2, (_ROUNDINGS, amounts.shape[1])).astype(float)
+        shifts[0] = 0
+        tries = self.limits.in_steps(amounts[:, None], step, shifts)
+        best, costs = self._cheapest(tries, self.limits.allow(tries))
+        return _with_digits(best, 12), costs
 
     def _rounded(self, amounts: Floats) -> Floats:
         """Rounds amounts for weighing. The largest makes up the total, if need be."""
@@ -133,34 +187,38 @@ class _Search:
             totals.clip(*self.limits.total) - totals
         )
         short = _with_digits(short, 12)
-        is_allowed = ((self.limits.low <= short) & (short <= self.limits.high)).all(
-            axis=1, keepdims=True
-        )
-        return np.where(is_allowed, short, amounts)
+        return np.where(self.limits.allow(short)[:, None], short, amounts)
 
     def _predict(self, amounts: Floats) -> tuple[Floats, Sets]:
-        answer, shape = self.model.predict(self.limits.inputs(amounts)), amounts.shape[:-1]
+        answer, shape = self.predict(self.limits.inputs(amounts)), amounts.shape[:-1]
         return answer.outputs.reshape(*shape, 3), answer.in_domain.reshape(shape)
 
-    def _cheapest(self, tries: Floats) -> tuple[Floats, Floats]:
+    def _cheapest(self, tries: Floats, is_allowed: Sets | bool = True) -> tuple[Floats, Floats]:
         lab, in_domain = self._predict(tries)
-        costs = ciede2000(self.target, lab) + _OUTSIDE_COST * ~in_domain
+        costs = np.where(
+            is_allowed, ciede2000(self.target, lab) + _OUTSIDE_COST * ~in_domain, np.inf
+        )
         return tries[np.arange(len(tries)), costs.argmin(axis=1)], costs.min(axis=1)
 
 
 def _best_of_each_set(
-    search: _Search, limits: Limits, tolerance_de: float, most: float, wanted: int
+    search: _Search, goal: Goal, most_trained: float, wanted: float
 ) -> tuple[Floats, Floats]:
     """Sets grow by one ingredient at a time, until enough reach the target or more do not help."""
+    limits, tolerance_de = search.limits, goal.tolerance_de
     required = (limits.low > 0)[None]
     sets = required if required.any() else _grown(required, limits)
     amounts, costs = np.empty((0, len(limits.low))), np.empty(0)
-    while len(sets) and (size := sets[0].sum()) <= most:
+    while len(sets):
+        size = sets[0].sum()
+        if size > (goal.max_ingredients or (most_trained if len(amounts) else math.inf)):
+            break
         promise = _SHORT_COST * (1 + limits.shortfall(sets))
         best_before = costs.min(initial=np.inf)
         if (fills := limits.shortfall(sets) == 0).any():
             found, promise[fills] = search.best(sets[fills])
             amounts, costs = np.vstack([amounts, found]), np.append(costs, promise[fills])
+            amounts, costs = amounts[np.isfinite(costs)], costs[np.isfinite(costs)]
         reaching = amounts[costs <= tolerance_de] > 0
         has_stalled = costs.min(initial=np.inf) > best_before - _WORTHWHILE_DE
         has_stalled |= len(reaching) > 0
@@ -184,11 +242,12 @@ def _contain(sets: Sets, others: Sets) -> Sets:
     return np.asarray(~(~sets @ others.T))
 
 
-def _ranked(sets: Sets, costs: Floats, tolerance_de: float, count: int) -> Sequence[int]:
+def _ranked(sets: Sets, costs: Floats, goal: Goal, preferences: Sequence[Floats]) -> list[int]:
     """Ranks the sets that reach the target, or else the nearest that do not just pad another."""
-    reaches, sizes = costs <= tolerance_de, sets.sum(axis=1)
+    reaches, sizes, count = costs <= goal.tolerance_de, sets.sum(axis=1), goal.alternatives
     if reaches.any():
-        return [row for row in np.lexsort((costs, sizes)).tolist() if reaches[row]][:count]
+        order = np.lexsort((costs, sizes, *preferences))  # the last key counts most
+        return [row for row in order.tolist() if reaches[row]][:count]
     ranked: list[int] = []
     for row in costs.argsort().tolist():
         simpler = _contain(sets[[row]], sets)[0] & (sizes < sizes[row])

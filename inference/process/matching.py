@@ -11,7 +11,9 @@ from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.errors import InputError
 from chromaloop.inference.runtime import Model
 
-Span = tuple[float, float]  # either end may be infinite
+Span = tuple[
+    float, float
+]  # either end may be infinite; both at inf ask for the most, at -inf the least
 
 _NEAR_SHARE = 0.02  # of a property's range in training: a miss that counts as none
 _OUTSIDE_COST = 1e6  # any setting that the model knows is better than one that it does not
@@ -43,6 +45,8 @@ def match_settings(
     card = model.card
     low, high = _window(model, limits)
     least, most = _spans(card.output_columns, targets, "property")
+    sought = np.where(np.isinf(least) & (least == most), np.sign(least), 0)
+    least, most = np.where(sought, -np.inf, least), np.where(sought, np.inf, most)
     is_colour = card.is_colour and bool((least == most).all())
     extent = np.ptp(card.output_range, axis=1)
     near = np.array([tolerance_de]) if is_colour else _NEAR_SHARE * np.where(extent, extent, 1)
@@ -56,6 +60,8 @@ def match_settings(
         answer = model.predict(low + shares.T * (high - low))
         # Fourth powers share out a miss, so that all targets are near if they can be.
         missed = np.sum((misses(answer.outputs) / near) ** 4, axis=1) ** 0.25
+        # A whole range gained weighs as much as a near miss, so the other targets come first.
+        missed -= answer.outputs @ (sought / np.where(extent, extent, 1))
         off_centre = np.sum((shares - 0.5) ** 2, axis=0)
         return np.asarray(missed + _CENTRE_PULL * off_centre + _OUTSIDE_COST * ~answer.in_domain)
 

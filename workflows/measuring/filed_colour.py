@@ -7,7 +7,7 @@ from functools import partial
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomStation
-from chromaloop.config.messages import as_key, phrase
+from chromaloop.config.messages import Option, as_key, phrase
 from chromaloop.config.mistakes import shown
 from chromaloop.drivers.errors import DeviceError
 from chromaloop.drivers.files.table import Table
@@ -21,7 +21,13 @@ _POLL_S = 0.05
 _MOST_NAMED = 8
 
 
-def colour_in(table: Table, conditions: Conditions, name: str | None, is_standard: bool) -> Colour:
+def colour_in(
+    table: Table,
+    conditions: Conditions,
+    name: str | None,
+    is_standard: bool,
+    option: str = "sample",
+) -> Colour:
     """Gives the colour of the named sample, or of the only one that can be meant."""
     ids, rows = table.ids(), list(range(len(table)))
     if name is not None:
@@ -33,7 +39,7 @@ def colour_in(table: Table, conditions: Conditions, name: str | None, is_standar
         kinds, wanted = table.texts("KIND"), "standard" if is_standard else "batch"
         rows = [row for row in rows if kinds[row] == wanted] or rows
     if len(rows) != 1:
-        raise table.error(_which(ids, rows, name))
+        raise table.error(_which(ids, rows, name, option))
     readings = table.take(rows).readings()
     try:
         return Colour.of(readings, conditions)
@@ -41,13 +47,13 @@ def colour_in(table: Table, conditions: Conditions, name: str | None, is_standar
         raise table.error(str(error)) from None
 
 
-def _which(ids: list[str], rows: list[int], name: str | None) -> str:
+def _which(ids: list[str], rows: list[int], name: str | None, option: str) -> str:
     distinct = list(dict.fromkeys(ids[row] for row in rows or range(len(ids))))
     listed = ", ".join(map(shown, distinct[:_MOST_NAMED])) + ", ..." * (len(distinct) > _MOST_NAMED)
     if rows and len(distinct) == 1:
         return f"has {len(rows)} samples named {listed}. Save their average, or name each apart."
     found = f"holds {len(rows)} samples." if rows else f"has no sample {shown(name)}."
-    return f"{found} " + phrase("Save one alone, or give {sample} one of {}.", listed)
+    return f"{found} " + phrase("Save one alone, or give {} one of {}.", Option(option), listed)
 
 
 def next_table(station: LoomStation, sample: str, operator: Operator) -> Table:

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from chromaloop.colorimetry import conditions
 from chromaloop.drivers.files.options import DecimalMark, ReadOptions, Scale
 from chromaloop.drivers.files.table import Table
 from chromaloop.workflows.keywords import Seed
-from chromaloop.workflows.models.tables import TableSource
+from chromaloop.workflows.models.tables import FileName, TableSource
 from chromaloop.workflows.models.targets import GivenSpan, GivenSpans
 
 Names = str | Sequence[str] | None
@@ -60,6 +60,13 @@ class Wishes:
     limit: GivenSpans | None = None
     total: GivenSpan | None = None
     max_ingredients: PositiveInt | None = None
+    least_dose: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    step: Annotated[float, Field(ge=1e-9, allow_inf_nan=False)] | None = None
+    cost: GivenSpans | None = None  # of a unit of each ingredient
+    batch: GivenSpans | None = None  # the amounts in a batch that is to be corrected
+    measured: FileName | Sequence[float] | None = None  # its colour
+    sample: str | None = None  # which one in the target's file
+    measured_sample: str | None = None
     stock: TableSource | None = None
     warp: str | None = None  # a yarn in the stock
     weave: str | Sequence[str] | None = None
@@ -68,7 +75,7 @@ class Wishes:
     tolerance: float = 1.0  # CIEDE2000
     top: PositiveInt = 5
     seed: Seed = 0
-    scale: Scale | None = None  # this and the next two are for reading the stock
+    scale: Scale | None = None  # this and the rest are for reading the stock and measurements
     decimal: DecimalMark | None = None
     sheet: str | None = None
     encoding: str | None = None

@@ -4,17 +4,17 @@ from chromaloop.inference.cloth.matching import ClothMatch, match_cloth
 from chromaloop.inference.runtime import Model
 from chromaloop.workflows.models.choices import Wishes
 from chromaloop.workflows.models.summary import TRUST_HEADINGS, aligned, trust_cells
+from chromaloop.workflows.models.target_colour import target_colour
 from chromaloop.workflows.models.targets import Target
 from chromaloop.workflows.progress import Progress
 from chromaloop.workflows.recipes.cloth import ClothRecipe, numbers, warp_shares, wished_stock
-from chromaloop.workflows.typed_colour import typed_lab
 
 
 class FabricRecipe(ClothRecipe):
     name = "fabric"
 
     def match(self, model: Model, target: Target, wishes: Wishes, tell: Progress) -> ClothMatch:
-        lab = typed_lab(target, model.card.conditions, "target")
+        lab = target_colour(target, model.card.conditions, wishes).lab
         stock = wished_stock(model.card, wishes, tell)
         return match_cloth(
             model,

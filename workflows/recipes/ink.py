@@ -27,10 +27,10 @@ from chromaloop.workflows.models.summary import (
 )
 from chromaloop.workflows.models.table_conditions import tolerated_differences
 from chromaloop.workflows.models.tables import TableSource, naming
+from chromaloop.workflows.models.target_colour import target_colour
 from chromaloop.workflows.models.targets import Target
 from chromaloop.workflows.progress import Progress
 from chromaloop.workflows.recipes.recipe import Origin, Recipe
-from chromaloop.workflows.typed_colour import typed_lab
 
 if TYPE_CHECKING:
     from chromaloop.inference.ink.fitting import Bench, Series
@@ -108,7 +108,7 @@ class InkRecipe(Recipe):
             raise table.error("has no solids to predict for. Check its ink or CMYK columns.")
 
     def match(self, model: InkModel, target: Target, wishes: Wishes, tell: Progress) -> InkMatch:
-        lab = typed_lab(target, model.card.conditions, "target")
+        lab = target_colour(target, model.card.conditions, wishes).lab
         found = model.predict(model.inks, lab)
         columns = found.density, found.de_left, found.error_bound, found.in_domain
         rows = zip(model.inks, *(column.tolist() for column in columns), strict=True)

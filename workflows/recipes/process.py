@@ -16,10 +16,10 @@ from chromaloop.simulators.tables import process
 from chromaloop.workflows.models.choices import Choices, Wishes, listed
 from chromaloop.workflows.models.summary import aligned, domain_caution, named_values
 from chromaloop.workflows.models.tables import TableSource, open_table
+from chromaloop.workflows.models.target_colour import target_colour
 from chromaloop.workflows.models.targets import Target, names_properties, spans
 from chromaloop.workflows.progress import Progress
 from chromaloop.workflows.recipes.table import TableRecipe
-from chromaloop.workflows.typed_colour import typed_lab
 
 if TYPE_CHECKING:
     from chromaloop.inference.process.matching import ProcessMatch
@@ -51,15 +51,16 @@ class ProcessRecipe(TableRecipe):
 
         names = model.card.output_columns
         if model.card.is_colour and not names_properties(target):
-            lab = typed_lab(target, model.card.conditions, "target")
+            lab = target_colour(target, model.card.conditions, wishes).lab
             target = dict(zip(names, lab.tolist(), strict=True))
         if not (isinstance(target, str | Mapping) and target and names_properties(target)):
             raise InputError(
                 named("target")
                 + f": name the properties, like {names[0]}=4.5, or {names[0]}=4: for at "
-                f"least 4. The model has {', '.join(names)}."
+                f"least 4, or {names[0]}=max. The model has {', '.join(names)}."
             )
-        wanted, limits = spans(target, "target"), spans(wishes.limit or {}, "limit")
+        wanted = spans(target, "target", extremes=True)
+        limits = spans(wishes.limit or {}, "limit")
         return match_settings(model, wanted, limits, wishes.tolerance, wishes.seed)
 
     def match_lines(self, found: "ProcessMatch") -> list[str]:

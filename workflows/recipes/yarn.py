@@ -8,11 +8,11 @@ from chromaloop.inference.dataset import Dataset
 from chromaloop.inference.runtime import Model
 from chromaloop.workflows.models.choices import Choices, Wishes
 from chromaloop.workflows.models.summary import aligned, domain_caution
+from chromaloop.workflows.models.target_colour import target_colour
 from chromaloop.workflows.models.targets import Target
 from chromaloop.workflows.progress import Progress
 from chromaloop.workflows.recipes import fabric
 from chromaloop.workflows.recipes.cloth import ClothRecipe, numbers, warp_shares, wished_stock
-from chromaloop.workflows.typed_colour import typed_lab
 
 
 class YarnRecipe(ClothRecipe):
@@ -24,7 +24,7 @@ class YarnRecipe(ClothRecipe):
         return fabric.RECIPE.name, fabric.RECIPE.dataset(table, choices)
 
     def match(self, model: Model, target: Target, wishes: Wishes, tell: Progress) -> YarnMatch:
-        lab = typed_lab(target, model.card.conditions, "target")
+        lab = target_colour(target, model.card.conditions, wishes).lab
         stock, weaves = wished_stock(model.card, wishes, tell), warp_shares(wishes.weave)
         reeds, picks = numbers(wishes.reed), numbers(wishes.picks)
         if max(len(weaves), len(reeds), len(picks)) > 1:
