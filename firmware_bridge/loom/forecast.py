@@ -38,7 +38,10 @@ class Forecast:
         self._models = [model_for(model, cloth) for cloth in cloths]
         self._swatch_counts: dict[bool, int] = {}  # by whether the model answers
         woven = on_warp(swatches, cloths[0].warp)
-        self._cloths, self._woven = cloths, [swatch.construction for swatch in woven]
+        self._cloths = cloths
+        self._woven: dict[tuple[str, float], list[Construction]] = defaultdict(list)
+        for cloth in (swatch.construction for swatch in woven):
+            self._woven[cloth.weft.id, cloth.warp_share].append(cloth)
         for source in (None, model) if model else (None,):
             if rows := [row for row, each in enumerate(self._models) if each is source]:
                 own = [cloths[row] for row in rows]
@@ -86,7 +89,7 @@ class Forecast:
         cloth = self._cloths[row]
         return any(
             abs(each.picks / cloth.picks - 1) <= _LIKE_DENSITY and each.is_like(cloth)
-            for each in self._woven
+            for each in self._woven.get((cloth.weft.id, cloth.warp_share), ())
         )
 
 

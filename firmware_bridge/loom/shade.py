@@ -231,10 +231,12 @@ class ShadeModel:
         return differences(np.array(target.lab), np.array(labs), self._tolerance)
 
     def _only_untrained(self, best: Option) -> str:
+        cloth = best.construction
+        weave = f" in {cloth.weave.replace('_', ' ')}" if cloth.weave else ""
         return (
             "It is not known whether the target can be reached: no cloth within the model's "
-            f"training is predicted to pass. Weave a swatch of {best.construction.weft.id} "
-            "and measure it."
+            f"training is predicted to pass. Weave a swatch of {cloth.weft.id}{weave} at "
+            f"{cloth.picks:g} picks/cm, and measure it."
         )
 
     def _out_of_reach(self, best: Option, is_sure: bool) -> str:
