@@ -133,6 +133,12 @@ def send(
 
 
 @loom.command()
+def confirm(station: StationFile, as_json: JsonFlag = False) -> None:
+    """Say that you have made the changes that the loom cannot be sent."""
+    _step(station, as_json, action="confirm")
+
+
+@loom.command()
 def pick(
     station: StationFile,
     last: Annotated[int | None, typer.Argument(metavar="N", help="The last pick woven.")] = None,
@@ -164,6 +170,23 @@ def cloth(
     """Step 5: measure the woven cloth: grade it, learn the lot, and propose a correction."""
     colour, name = _colour(station, "the cloth", source, reading), name or source["sample"]
     _step(station, as_json, action="cloth", name=name, picks_per_cm=picks, colour=colour)
+
+
+@loom.command()
+def keep(station: StationFile, as_json: JsonFlag = False) -> None:
+    """Say that a doubtful reading is right, so that it is learnt from."""
+    _step(station, as_json, action="keep")
+
+
+@loom.command()
+def withdraw(
+    station: StationFile,
+    number: Annotated[int | None, typer.Argument(metavar="N", help="The cloth's number.")] = None,
+    name: Annotated[str | None, typer.Option(help="The name that you gave its roll.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Take back a measurement of this lot, by default the last, and all that it taught."""
+    _step(station, as_json, action="withdraw", number=number, name=name)
 
 
 @loom.command()

@@ -126,6 +126,7 @@ def run_loom_demo(
         step("3. Measure the customer's standard", standard, action="target")
         step("3. Take the best option", action="choose", number=1)
         step("4. Send it", action="send")
+        step("4. Confirm what is set by hand", action="confirm")
         graded = [weave_and_measure()]
         while (grade := graded[-1].grade) and not grade.passed and len(graded) < _MOST_CLOTHS:
             if graded[-1].proposal:

@@ -18,6 +18,7 @@ from chromaloop.firmware_bridge.loom.view import View
 from chromaloop.workflows.models.summary import printable
 
 _PICTURE_WIDTH = 32
+_CLOTHS_LISTED = 5
 
 
 def loom_view(view: View, conditions: Conditions) -> Group:
@@ -56,6 +57,14 @@ def loom_view(view: View, conditions: Conditions) -> Group:
         lines.append(Text(wefts))
     if view.loom:
         lines.append(Text(f"Loom: {view.loom.status.state}, {name_settings(view.loom.settings)}"))
+    lines += [Text(printable([f"Measured: {line}"])) for _, line in view.cloths[-_CLOTHS_LISTED:]]
+    if view.by_hand:
+        lines.append(Text(printable([f"Change by hand: {view.by_hand}"]), "bold"))
+        lines.append(Text("When that is done: chromaloop loom confirm STATION"))
+    if plan.doubted:
+        lines.append(Text("A doubtful reading is not learnt from yet.", "bold"))
+        lines.append(Text("If it is right: chromaloop loom keep STATION"))
+        lines.append(Text("If it is not: chromaloop loom withdraw STATION"))
     if view.proposed and view.is_manual:
         lines.append(Text(f"Proposal {view.proposal}: {describe(view.proposed)}"))
         lines.append(

@@ -46,6 +46,7 @@ class LoomBackend:
             digest = hashlib.sha256(repr((drawn, self._conditions)).encode())
             self._drawn, self._draft_version = drawn, digest.hexdigest()[:16]
         self._read_stock()
+        measured = view.plan.doubted or next(reversed(view.plan.swatches), None)
         return {
             "view": self._with_hex(view.model_dump(mode="json", exclude=BULKY)),
             "basis": reply.basis,
@@ -58,9 +59,7 @@ class LoomBackend:
             "pick_wefts": pick_wefts(view),
             "picks": len(view.plan.sent_lifts),
             "last": self._with_hex(view.last.model_dump(mode="json")),
-            "measured": self._with_hex({"lab": view.plan.swatches[-1].colour.lab})
-            if view.plan.swatches
-            else None,
+            "measured": measured and self._with_hex({"lab": measured.colour.lab}),
             "draft_sent": bool(view.plan.draft and view.plan.draft.lifts == view.plan.sent_lifts),
         }
 

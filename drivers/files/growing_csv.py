@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from chromaloop.config.errors import InputError
-from chromaloop.config.saving import sync_folder
+from chromaloop.config.saving import save_bytes, sync_folder
 from chromaloop.config.text import UndecodedError, read_text
 from chromaloop.drivers.files.cgats import is_cgats
 from chromaloop.drivers.files.delimited import parse_delimited
@@ -102,6 +102,18 @@ class GrowingCsv:
         except OSError as error:
             raise self._unwritable(error) from error
         self.headings, self._ends_mid_line, self._left_as = headings, False, self._stamp()
+
+    def remove(self, row: int) -> None:
+        """Removes a row of `found`, and leaves every other byte as it is."""
+        assert self.found
+        starts = [line - 1 for line in self.found.lines]
+        try:
+            lines = self.path.read_bytes().splitlines(keepends=True)
+        except OSError as error:
+            raise self._unwritable(error) from error
+        del lines[starts[row] : [*starts, len(lines)][row + 1]]
+        save_bytes(self.path, b"".join(lines))
+        self._load()
 
     def _cell(self, column: str, value: str | float) -> object:
         if isinstance(value, str):

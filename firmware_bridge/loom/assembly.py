@@ -14,6 +14,7 @@ from chromaloop.drivers.files.wif import read_wif
 from chromaloop.drivers.machines.loom_contract import Dobby, PlcLoom
 from chromaloop.drivers.registry import make_loom
 from chromaloop.firmware_bridge.loom import records
+from chromaloop.firmware_bridge.loom.by_hand import set_up_for
 from chromaloop.firmware_bridge.loom.cloth import draft_of_weave, seen_under, stocked
 from chromaloop.firmware_bridge.loom.controller import LoomControl
 from chromaloop.firmware_bridge.loom.guard import woven_refusal
@@ -86,6 +87,7 @@ def open_loom_station(
             mode=mode,
             latched=_hold(journal),
             release=version("chromaloop"),
+            doubts_readings=True,
         )
         control = LoomControl(start, *load_models(job, conditions))
         copies = {
@@ -172,7 +174,8 @@ def _take_up(
             raise NoJobError(
                 phrase("{}: it has run no job yet. Name one with {job}.", station.path)
             )
-        return job, first_plan(station, job, stock), 0
+        plan = first_plan(station, job, stock)
+        return job, plan.model_copy(update={"set_up": set_up_for(plan)}), 0
     planned = journal.newest(Plan, after=started.first, before=started.end)
     last, before = started.start, planned.record if planned else started.start.plan
     if last.stock and not last.stock[0].from_stock:  # an earlier release began that run
@@ -191,7 +194,8 @@ def _take_up(
     plan = first_plan(station, job, stock) if outdating else before
     if outdating and "name" not in edited:
         note(f"The plan starts again from the job file, after a change of {', '.join(outdating)}.")
-    swatches = before.swatches if same_light and not edited & {"name", "lot"} else ()
+    is_same_lot = same_light and not edited & {"name", "lot"}
+    swatches = before.swatches if is_same_lot else ()
     slips = [s for s in swatches if woven_refusal(s.construction.picks, job.picks_range)]
     for slip in slips:
         note(
@@ -201,9 +205,17 @@ def _take_up(
     is_on_loom = last.limits.is_manual == station.loom.is_manual and (
         "name" not in edited or last.limits.is_dobby
     )
+    learnt = enumerate((swatch for swatch in swatches if swatch not in slips), start=1)
+    is_graded = not (edited or outdating or slips) and is_on_loom
+    is_stocked = before.proposal and before.proposal.weft in (*stock, before.weft)
     kept = {
         "sent_lifts": before.sent_lifts if is_on_loom else (),
-        "swatches": tuple(swatch for swatch in swatches if swatch not in slips),
+        "swatches": tuple(s.model_copy(update={"number": s.number or n}) for n, s in learnt),
+        "withdrawals": before.withdrawals + sum(s.number > 0 for s in slips) if is_same_lot else 0,
+        "doubted": before.doubted if is_same_lot else None,
+        "set_up": before.set_up or set_up_for(before),
+        "graded": before.graded if is_graded else None,
+        "proposal": before.proposal if is_graded and is_stocked else None,
     }
     return job, plan.model_copy(update=kept), picked.record.pick if picked else 0
 

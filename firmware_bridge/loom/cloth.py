@@ -1,14 +1,17 @@
 """The cloth that a plan describes: one construction for each area of its draft."""
 
 from dataclasses import replace
+from operator import attrgetter
 
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.draft import Area, Draft, areas, named_weave
 from chromaloop.drivers.machines.loom_contract import LoomSettings
-from chromaloop.firmware_bridge.loom.lot import Construction
+from chromaloop.firmware_bridge.loom.lot import Construction, Swatch
 from chromaloop.firmware_bridge.loom.records import Plan
 from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
 from chromaloop.firmware_bridge.station.commands import RefusedError
+
+planned_cloth = attrgetter("warp", "weft", "yarns", "draft", "weave", "picks_per_cm")
 
 
 def constructions(plan: Plan, reed: float) -> list[tuple[Area, Construction | None]]:
@@ -53,6 +56,12 @@ def describe(construction: Construction) -> str:
         f"{construction.weft.id} on {construction.warp.id}, {weave}, "
         f"{construction.picks:g} picks per cm"
     )
+
+
+def name_swatch(swatch: Swatch) -> str:
+    name = f" ({swatch.name})" if swatch.name else ""
+    lab = "Lab {:z.1f}, {:z.1f}, {:z.1f}".format(*swatch.colour.lab)
+    return f"cloth {swatch.number}{name}, {describe(swatch.construction)}, {lab}"
 
 
 def stocked(stock: tuple[Yarn, ...], name: str) -> Yarn:

@@ -1,6 +1,6 @@
-"""Adds each measured cloth to the table that `train fabric` and `train yarn` read."""
+"""Keeps the measured cloths in the table that `train fabric` and `train yarn` read."""
 
-from collections.abc import Sequence
+import numpy as np
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomJob, LoomStation
@@ -11,15 +11,13 @@ from chromaloop.firmware_bridge.loom.roll_names import automatic_name
 from chromaloop.inference.cloth.layout import CLOTH, WARP, WEFT
 
 _CONDITIONS = ("illuminant", "observer", "geometry")
+_ROUNDING = 0.006  # a spreadsheet may have saved only two decimals
 
 
-def add_cloth(
-    station: LoomStation, job: LoomJob, name: str | None, swatches: Sequence[Swatch]
-) -> None:
-    """The last of the swatches."""
-    woven, conditions = swatches[-1].construction, station.measurement.conditions
+def add_cloth(station: LoomStation, job: LoomJob, swatch: Swatch) -> None:
+    woven, conditions = swatch.construction, station.measurement.conditions
     row: dict[str, str | float] = {
-        "id": name or "",
+        "id": swatch.name or "",
         "lot": job.lot,
         "warp": woven.warp.id,
         "weft": woven.weft.id,
@@ -29,7 +27,7 @@ def add_cloth(
         "reed": woven.reed,
         "picks": woven.picks,
         **{key: str(getattr(conditions, key)) for key in _CONDITIONS},
-        **dict(zip(CLOTH, swatches[-1].colour.lab, strict=True)),
+        **dict(zip(CLOTH, swatch.colour.lab, strict=True)),
     }
     table = GrowingCsv(station.training_table)
     if table.headings and set(map(normalise, table.headings)) != set(map(normalise, row)):
@@ -41,7 +39,21 @@ def add_cloth(
             raise InputError(
                 f"{table.path}: its {key} is not {row[key]}. Name another training_table."
             )
-    if not name:
+    if not swatch.name:
         taken = set(table.found.texts("id")) if table.found else set()
-        row["id"] = automatic_name(job.name, len(swatches), taken)
+        row["id"] = automatic_name(job.name, swatch.number, taken)
     table.append(row)
+
+
+def remove_cloth(station: LoomStation, job: LoomJob, swatch: Swatch) -> None:
+    """Removes the swatch's row. It goes by the reading, since one roll may have several."""
+    table = GrowingCsv(station.training_table)
+    if not (found := table.found):
+        return
+    reading = *swatch.colour.lab, swatch.construction.picks
+    is_same = np.abs(found.matrix([*CLOTH, "picks"]) - reading).max(axis=1) < _ROUNDING
+    if not (rows := np.flatnonzero(is_same).tolist()):
+        raise InputError(f"{table.path}: no row has its colour and density.")
+    ids, lots = found.texts("id"), found.texts("lot")
+    name = swatch.name or automatic_name(job.name, swatch.number, ())
+    table.remove(max(rows, key=lambda row: (lots[row] == job.lot, ids[row] == name, row)))

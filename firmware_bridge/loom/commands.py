@@ -6,16 +6,24 @@ from typing import Literal
 from chromaloop.colorimetry.draft import Draft, named_weave
 from chromaloop.drivers.machines.loom_contract import LoomSettings
 from chromaloop.firmware_bridge.loom import guard
+from chromaloop.firmware_bridge.loom.by_hand import (
+    hand_changes,
+    name_changes,
+    unconfirmed,
+    with_set,
+)
 from chromaloop.firmware_bridge.loom.cloth import (
     describe,
     draft_of_weave,
     name_settings,
+    name_swatch,
     seen_under,
     stocked,
 )
 from chromaloop.firmware_bridge.loom.command_check import command_refusal
+from chromaloop.firmware_bridge.loom.doubt import doubt_about
 from chromaloop.firmware_bridge.loom.lot import Construction, Swatch
-from chromaloop.firmware_bridge.loom.records import Command, Decision
+from chromaloop.firmware_bridge.loom.records import Command, Decision, Outcome
 from chromaloop.firmware_bridge.loom.state import LoomState
 from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
 from chromaloop.firmware_bridge.station.basis import CONTROL
@@ -30,11 +38,11 @@ _MOST_COLOUR_NUMBER = 2**31 - 1
 class LoomRules(Rules):
     uses_stock: bool = False  # so the stock file is read again first
     starts_picks: bool = False  # so it must be journalled first, and never waits for the stock
-    effect: Literal["set_pick", "add_cloth"] | None = None  # what the live loop does afterwards
+    effect: Literal["set_pick", "edit_table"] | None = None  # what the live loop does afterwards
 
 
 COMMANDS = CommandTable[LoomState, Decision, LoomRules](
-    stored_as=dict.fromkeys(("colour_number", "option", "selector", "pick"), "number")
+    stored_as=dict.fromkeys(("colour_number", "option", "selector", "pick", "cloth"), "number")
 )
 
 
@@ -176,11 +184,29 @@ def send(state: LoomState, selector: int | None = None) -> Decision:
         raise RefusedError("There is no weave yet. Load a draft, or name a weave.")
     lifts = state.plan.draft.lifts
     _refuse_if(guard.lifts_refusal(lifts, state.limits))
+    state.plan = with_set(state.plan, "weave")
     if lifts == state.plan.sent_lifts:
-        return Decision(outcome="noted", reason="The loom has this draft, and keeps its place.")
+        return _asking(state, "noted", "The loom has this draft, and keeps its place.")
     state.change(sent_lifts=lifts)
     reason = f"The loom gets {len(lifts)} picks. Beat to {state.plan.picks_per_cm:g} per cm."
-    return Decision(outcome="sent", reason=reason)
+    return _asking(state, "sent", reason)
+
+
+def _asking(
+    state: LoomState, outcome: Outcome, reason: str, settings: LoomSettings | None = None
+) -> Decision:
+    """The decision on a send, which also names what the send has left to the weaver."""
+    if changes := hand_changes(state.plan, state.limits):
+        reason += f" Change by hand: {name_changes(changes)}. Confirm it when that is done."
+    return Decision(outcome=outcome, reason=reason, settings=settings)
+
+
+@COMMANDS.add(LoomRules(rests_on=("plan",)))
+def confirm(state: LoomState) -> Decision:
+    if not (changes := hand_changes(state.plan, state.limits)):
+        return Decision(outcome="noted", reason="No change by hand is waiting to be confirmed.")
+    state.plan = with_set(state.plan, *changes)
+    return Decision(outcome="noted", reason=f"Changed by hand: {name_changes(changes)}.")
 
 
 def _selector_refusal(state: LoomState, selector: int | None) -> str | None:
@@ -195,7 +221,7 @@ def _issue_ticket(state: LoomState) -> Decision:
     _refuse_if(guard.lifts_refusal(plan.draft.lifts, state.limits))
     # Not through `change`, since a ticket leaves a proposal waiting.
     state.plan = plan.model_copy(update={"sent_lifts": plan.draft.lifts})
-    return Decision(outcome="noted", reason=f"Set the loom by hand: {describe(planned)}.")
+    return _asking(state, "noted", f"Set the loom by hand: {describe(planned)}.")
 
 
 def _send_settings(state: LoomState, selector: int | None) -> Decision:
@@ -222,7 +248,7 @@ def _send_settings(state: LoomState, selector: int | None) -> Decision:
         selectors=others | {weft.id: selector},
     )
     state.unread = wanted
-    return Decision(outcome="sent", reason=f"Sent: {name_settings(wanted)}.", settings=wanted)
+    return _asking(state, "sent", f"Sent: {name_settings(wanted)}.", wanted)
 
 
 @COMMANDS.add(LoomRules(starts_picks=True, rests_on=(*CONTROL, "plan"), effect="set_pick"))
@@ -237,21 +263,82 @@ def pick(state: LoomState, pick: int | None = None) -> Decision:
     return Decision(outcome="noted", reason=f"Pick {pick} is taken as the last woven.")
 
 
-@COMMANDS.add(LoomRules(uses_stock=True, rests_on=("plan",), effect="add_cloth"))
+@COMMANDS.add(LoomRules(uses_stock=True, rests_on=("plan",), effect="edit_table"))
 def cloth(
-    state: LoomState, colour: Colour | None = None, picks_per_cm: float | None = None
+    state: LoomState,
+    colour: Colour | None = None,
+    picks_per_cm: float | None = None,
+    name: str | None = None,
 ) -> Decision:
     woven, colour = _woven(state, picks_per_cm), _measured(colour)
-    state.change(swatches=(*state.plan.swatches, Swatch(construction=woven, colour=colour)))
+    swatch = Swatch(construction=woven, colour=colour, name=name)
+    dropped = " The doubtful reading before it is dropped." * bool(state.plan.doubted)
+    if not (doubt := state.doubts_readings and doubt_about(state, swatch)):
+        decision = _learn(state, swatch)
+        return decision.model_copy(update={"reason": decision.reason + dropped})
+    state.change(doubted=swatch)
+    state.outdate("grade")
+    return Decision(
+        outcome="noted",
+        reason=f"{describe(woven)}: NOT LEARNT. {doubt} Keep the reading if it is right, or else "
+        f"withdraw it.{dropped}",
+        grade=state.plan.target and state.shade_model.grade(state.plan.target, colour),
+    )
+
+
+@COMMANDS.add(LoomRules(uses_stock=True, rests_on=("plan",), effect="edit_table"))
+def keep(state: LoomState) -> Decision:
+    if not (swatch := state.plan.doubted):
+        raise RefusedError("No doubtful reading is waiting. Measure the cloth.")
+    return _learn(state, swatch)
+
+
+@COMMANDS.add(LoomRules(uses_stock=True, effect="edit_table"))
+def withdraw(state: LoomState, cloth: int | None = None, name: str | None = None) -> Decision:
+    plan, swatch = state.plan, None
+    if plan.doubted and cloth is None and name in (None, plan.doubted.name):
+        state.change(doubted=None)
+        reason = "The doubtful reading is withdrawn."
+    else:
+        found = [s for s in plan.swatches if cloth in (None, s.number) and name in (None, s.name)]
+        if not found:
+            raise RefusedError("This lot has no such cloth. Give the number of one that is listed.")
+        swatch = found[-1]
+        rest = tuple(each for each in plan.swatches if each is not swatch)
+        state.change(swatches=rest, withdrawals=plan.withdrawals + 1)
+        reason = f"Withdrawn: {name_swatch(swatch)}."
+    state.outdate("options", "nearest", "grade")
+    decision = Decision(outcome="noted", reason="")
+    if not state.plan.doubted and (rest := state.plan.swatches) and _is_on_loom(state, rest[-1]):
+        decision = _judge(state, rest[-1])
+        reason += f" The last cloth is now number {rest[-1].number}, "
+    return decision.model_copy(update={"reason": reason + decision.reason, "withdrawn": swatch})
+
+
+def _is_on_loom(state: LoomState, swatch: Swatch) -> bool:
+    try:
+        return swatch.construction == _woven(state, None)
+    except RefusedError:
+        return False
+
+
+def _learn(state: LoomState, swatch: Swatch) -> Decision:
+    numbered = swatch.model_copy(update={"number": state.cloths_learnt + 1})
+    state.change(swatches=(*state.plan.swatches, numbered), doubted=None)
     state.outdate("options", "grade")
-    plan = state.plan
+    return _judge(state, swatch)
+
+
+def _judge(state: LoomState, swatch: Swatch) -> Decision:
+    """Grades a cloth, and advises on a failed one if it is the cloth that is planned."""
+    plan, woven = state.plan, swatch.construction
     if not plan.target:
         return Decision(
             outcome="noted", reason=f"{describe(woven)}: there is no target to grade it by."
         )
-    grade = state.shade_model.grade(plan.target, colour)
+    grade = state.shade_model.grade(plan.target, swatch.colour)
     verdict = f"{describe(woven)}: {'passed' if grade.passed else 'FAILED'}."
-    if grade.passed or state.engagement.latched:
+    if grade.passed or state.engagement.latched or not woven.is_like(state.construction()):
         return Decision(outcome="noted", reason=verdict, grade=grade)
     problem = state.problem(plan.target, woven)
     advice = state.shade_model.propose(problem, state.limits.max_step_per_cm)
@@ -268,9 +355,20 @@ def cloth(
 def _woven(state: LoomState, picks_per_cm: float | None) -> Construction:
     """The construction just woven: what the loom is set to, unless the weaver says otherwise."""
     construction, plan = state.construction(), state.plan
-    if plan.sent_lifts and plan.draft and plan.draft.lifts != plan.sent_lifts:
+    changes = unconfirmed(plan, state.limits)
+    is_other_weave = plan.sent_lifts and plan.draft and plan.draft.lifts != plan.sent_lifts
+    if is_other_weave and (plan.set_up is None or state.limits.is_dobby or "weave" in changes):
         had = "The last ticket had" if state.limits.is_manual else "The loom was sent"
         raise RefusedError(f"{had} another weave. Load that again, or send this.")
+    if state.limits.is_dobby and "weave" in changes:
+        raise RefusedError("The loom has not been sent this weave. Send it.")
+    if picks_per_cm is not None:
+        changes.pop("density", None)
+    if changes:
+        raise RefusedError(
+            f"These changes by hand are not confirmed: {name_changes(changes)}. If this cloth "
+            "has them, confirm them. If not, set the plan back to what was woven."
+        )
     if picks_per_cm is None and state.seen:
         settings = state.seen.settings
         selector = plan.selectors.get(construction.weft.id)
@@ -300,10 +398,11 @@ def approve(state: LoomState, proposal: int | None = None, selector: int | None 
     waiting = _waiting(state, proposal)
     _adopt(state, waiting)
     if state.limits.is_manual:
+        state.plan = with_set(state.plan, "weft", "density")
         return Decision(outcome="noted", reason=f"Set by hand: {describe(state.construction())}.")
     if state.limits.is_dobby:
         reason = f"Approved: {describe(waiting)}. A dobby cannot be told that: set it by hand."
-        return Decision(outcome="noted", reason=reason)
+        return _asking(state, "noted", reason)
     try:
         return _send_settings(state, selector)
     except RefusedError:

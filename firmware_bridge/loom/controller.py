@@ -1,7 +1,7 @@
 """Every decision of the loom station. No I/O and no clock: the live loop and replay share it."""
 
 from chromaloop.config.errors import InputError
-from chromaloop.firmware_bridge.loom.cloth import name_settings
+from chromaloop.firmware_bridge.loom.cloth import name_settings, planned_cloth
 from chromaloop.firmware_bridge.loom.commands import handle_command
 from chromaloop.firmware_bridge.loom.records import Decision, Event, Fault, Results, Seen, Stocked
 from chromaloop.firmware_bridge.loom.restock import recoloured
@@ -12,6 +12,15 @@ from chromaloop.firmware_bridge.station.commands import RefusedError
 
 class LoomControl(LoomState):
     def handle(self, event: Event) -> Decision | None:
+        decision = self._decide(event)
+        # The plan is what a restart takes up.
+        if (self.plan.graded, self.plan.proposal) != (self.last.grade, self.proposal):
+            kept = {"graded": self.last.grade, "proposal": self.proposal}
+            on = self.seen.settings if self.seen else self.plan.graded_on
+            self.plan = self.plan.model_copy(update={**kept, "graded_on": on})
+        return decision
+
+    def _decide(self, event: Event) -> Decision | None:
         match event:
             case Stocked():
                 return self._restock(event.stock)
@@ -25,9 +34,14 @@ class LoomControl(LoomState):
         except (RefusedError, InputError) as error:
             self.plan = self.before_command
             return Decision(outcome="refused", reason=str(error))
+        if planned_cloth(self.plan) != planned_cloth(self.before_command) or self._moves(decision):
+            self.outdate("grade")
         found = (name for name in Results.model_fields if getattr(decision, name))
         self.last = self.last.model_copy(update=dict.fromkeys(found, decision))
         return decision
+
+    def _moves(self, decision: Decision) -> bool:
+        return bool(decision.settings and self.seen and decision.settings != self.seen.settings)
 
     def _restock(self, stock: tuple[Yarn, ...]) -> Decision | None:
         self.stock, (self.plan, news) = stock, recoloured(self.plan, stock)
@@ -40,6 +54,8 @@ class LoomControl(LoomState):
     def _handle_status(self, seen: Seen) -> Decision | None:
         before, unread, was_lost = self.seen, self.unread, self.link_fault
         self.seen, self.unread, self.link_fault = seen, None, None
+        if not before and self.last.grade and self.plan.graded_on not in (None, seen.settings):
+            return self._set_at_loom(seen)
         if seen.settings == unread or not before:
             return None
         if unread and not (was_lost and seen.settings == before.settings):
@@ -47,7 +63,11 @@ class LoomControl(LoomState):
         if seen.settings == before.settings:
             reason = "The settings never reached the loom. Send them again."
             return Decision(outcome="noted", reason=reason) if unread else None
+        return self._set_at_loom(seen)
+
+    def _set_at_loom(self, seen: Seen) -> Decision:
         self.proposal = None
+        self.outdate("grade")
         return Decision(outcome="noted", reason=f"Set at the loom: {name_settings(seen.settings)}.")
 
     def _handle_fault(self, fault: Fault) -> Decision:

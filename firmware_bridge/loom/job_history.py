@@ -59,12 +59,17 @@ def read_job_history(data_dir: Path, job: str | None = None) -> JobHistory:
                     changes.append(Change(when, STATION, record.outcome, record.reason))
                 elif record.outcome == "refused" or command.action == "identify":
                     continue
-                elif command.action == "cloth" and plan:
-                    name = command.name or automatic_name(start.job.name, len(plan.swatches), taken)
-                    taken.add(name)
+                elif command.action in ("cloth", "keep") and plan and not plan.doubted:
                     swatch = plan.swatches[-1]
+                    in_lot = swatch.number or len(plan.swatches)
+                    name = (
+                        swatch.name or command.name or automatic_name(start.job.name, in_lot, taken)
+                    )
+                    taken.add(name)
                     measured.append(Roll(name, when, start, swatch, plan.target, record.grade))
                 else:
+                    if record.withdrawn:
+                        _withdraw(measured, record.withdrawn)
                     by = command.by or UNNAMED
                     changes.append(Change(when, by, command.action, _result(command, record)))
         if not measured:
@@ -74,6 +79,14 @@ def read_job_history(data_dir: Path, job: str | None = None) -> JobHistory:
             )
     rolls = _latest(measured)
     return JobHistory(last, len(alike), left_out, rolls, measured[0].at, changes, journal.damage())
+
+
+def _withdraw(measured: list[Roll], gone: Swatch) -> None:
+    """Removes the swatch's measurement. Its yarns may have been given other colours since."""
+    for index, roll in reversed(list(enumerate(measured))):
+        if roll.swatch.colour == gone.colour and roll.swatch.number in (0, gone.number):
+            del measured[index]
+            return
 
 
 def _latest(measured: list[Roll]) -> list[Roll]:

@@ -4,14 +4,15 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomStation
 from chromaloop.drivers.errors import DeviceError, LinkError
 from chromaloop.drivers.machines.loom_contract import Dobby, Loom, PlcLoom
 from chromaloop.firmware_bridge.loom import records
-from chromaloop.firmware_bridge.loom.cloth_table import add_cloth
+from chromaloop.firmware_bridge.loom.by_hand import hand_changes, name_changes
+from chromaloop.firmware_bridge.loom.cloth import planned_cloth
+from chromaloop.firmware_bridge.loom.cloth_table import add_cloth, remove_cloth
 from chromaloop.firmware_bridge.loom.commands import COMMANDS, LoomRules, approval_refusal
 from chromaloop.firmware_bridge.loom.controller import LoomControl
 from chromaloop.firmware_bridge.loom.instrument_watch import InstrumentWatch
@@ -21,14 +22,12 @@ from chromaloop.firmware_bridge.loom.records import Command, Decision, Fault
 from chromaloop.firmware_bridge.loom.restock import recoloured
 from chromaloop.firmware_bridge.loom.stock_watch import StockWatch
 from chromaloop.firmware_bridge.loom.ticket import ticket
-from chromaloop.firmware_bridge.loom.view import LoomReply, View, area_views
+from chromaloop.firmware_bridge.loom.view import LoomReply, View, area_views, cloth_lines
 from chromaloop.firmware_bridge.loom.yarns import Yarn, read_stock
 from chromaloop.firmware_bridge.station.backoff import FlapCounter
 from chromaloop.firmware_bridge.station.basis import Basis, new_id
 from chromaloop.firmware_bridge.station.mailbox import Mailbox
 from chromaloop.firmware_bridge.station.recorder import Recorder, entry_of, unrecordable
-
-_PLANNED_CLOTH = attrgetter("warp", "weft", "yarns", "draft", "weave", "picks_per_cm")
 
 
 class LoomLoop:
@@ -159,7 +158,7 @@ class LoomLoop:
         if decision.outcome != "refused":
             self._report = self._control.report()
             if trouble := self._carry_out(command, decision, recorded):
-                outcome = decision.outcome if rules.effect == "add_cloth" else "held"
+                outcome = decision.outcome if rules.effect == "edit_table" else "held"
                 decision = decision.model_copy(update={"outcome": outcome, "reason": trouble})
         self._heed_latch()
         self._on_decision(decision)
@@ -186,9 +185,14 @@ class LoomLoop:
                 picks.load(plan.sent_lifts)
             self._recorder.add(records.Picked(pick=picks.place.pick))
             self._recorder.commit()
-        elif rules.effect == "add_cloth":
+        elif decision.withdrawn:
             try:
-                add_cloth(self._station, self._control.job, command.name, plan.swatches)
+                remove_cloth(self._station, self._control.job, decision.withdrawn)
+            except InputError as error:
+                return f"{decision.reason} Delete its row from the training table by hand. {error}"
+        elif len(plan.swatches) > len(self._control.before_command.swatches):
+            try:
+                add_cloth(self._station, self._control.job, plan.swatches[-1])
             except InputError as error:
                 return f"{decision.reason} It is journalled, but not in the training table. {error}"
         return None
@@ -245,7 +249,7 @@ class LoomLoop:
             self._recorder.add(decision)
         if self._control.plan is not before:
             self._recorder.add(self._control.plan)
-            self._plans += _PLANNED_CLOTH(self._control.plan) != _PLANNED_CLOTH(before)
+            self._plans += planned_cloth(self._control.plan) != planned_cloth(before)
         self._rankings += self._control.last.options != ranking
         if (latched := self._control.engagement.latched) != was_latched:
             self._recorder.add(records.Latched(reason=latched))
@@ -282,6 +286,8 @@ class LoomLoop:
             last=control.last,
             is_manual=control.limits.is_manual,
             is_dobby=control.limits.is_dobby,
+            by_hand=name_changes(hand_changes(control.plan, control.limits)),
+            cloths=cloth_lines(control.plan),
             ticket=ticket(control) if control.limits.is_manual else [],
         )
 

@@ -44,6 +44,8 @@ class Construction(Value):
 class Swatch(Value):
     construction: Construction
     colour: Colour
+    name: str | None = None  # if the weaver gave one
+    number: int = 0  # in its lot, from 1; never used twice
 
 
 def on_warp(swatches: Iterable[Swatch], warp: Yarn) -> list[Swatch]:

@@ -9,11 +9,30 @@ from chromaloop.colorimetry.draft import Draft
 from chromaloop.config.loom import LoomJob
 from chromaloop.drivers.machines.loom_contract import LoomSettings, LoomStatus
 from chromaloop.firmware_bridge.loom.identify import Certainty
-from chromaloop.firmware_bridge.loom.lot import Swatch
+from chromaloop.firmware_bridge.loom.lot import Construction, Swatch
 from chromaloop.firmware_bridge.loom.shade import Grade, Option
 from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
 from chromaloop.firmware_bridge.station.engagement import Mode
 from chromaloop.firmware_bridge.station.recorder import Gap, Record
+
+Outcome = Literal["sent", "proposed", "noted", "held", "refused"]
+
+
+class Decision(Record):
+    """The outcome of a loom event. After "sent", a PLC gets `settings` and a dobby the lifts."""
+
+    kind: Literal["loom_decision"] = "loom_decision"
+    outcome: Outcome
+    reason: str
+    settings: LoomSettings | None = None
+    proposal: int | None = None
+    options: list[Option] = []
+    reachable: bool | None = None
+    grade: Grade | None = None
+    trial_picks_per_cm: float | None = None  # the swatch to weave before density can be proposed
+    nearest: dict[str, float] = {}  # stocked yarns, by difference
+    certainty: Certainty | None = None  # that the first of them is the weft
+    withdrawn: Swatch | None = None
 
 
 class Plan(Record):
@@ -32,6 +51,12 @@ class Plan(Record):
     swatches: tuple[Swatch, ...] = ()
     sent_lifts: tuple[int, ...] = ()  # of the draft at the last send: what a dobby is weaving
     sent_settings: LoomSettings | None = None  # what a PLC loom was last given
+    set_up: dict[str, str] | None = None  # how the loom is known to be set; None: as planned
+    doubted: Swatch | None = None  # a reading that waits to be kept or withdrawn
+    withdrawals: int = 0  # of this lot's swatches
+    graded: Decision | None = None  # the last grade, while it applies
+    graded_on: LoomSettings | None = None  # what a PLC loom was set to then
+    proposal: Construction | None = None
 
 
 class LoomLimits(Record):
@@ -59,6 +84,7 @@ class Started(Record):
     model: str | None = None  # the station's copies, from data_dir
     yarn_model: str | None = None
     release: str = ""
+    doubts_readings: bool = False  # earlier releases learnt from every one
 
 
 class Stocked(Record):
@@ -76,7 +102,7 @@ class Seen(Record):
 
 Action = Literal[
     "warp", "weft", "draft", "target", "choose", "density", "send", "pick", "cloth", "identify",
-    "approve", "reject", "hold", "resume", "mode",
+    "approve", "reject", "hold", "resume", "mode", "confirm", "keep", "withdraw",
 ]  # fmt: skip
 
 
@@ -89,7 +115,7 @@ class Command(Record):
     name: str | None = None  # of a yarn, a weave, a draft's file or a cloth
     colour: Colour | None = None
     draft: Draft | None = None
-    number: int | None = None  # of a draft's colour, an option, a selector or a pick
+    number: int | None = None  # of a draft's colour, an option, a selector, a pick or a cloth
     picks_per_cm: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     mode: Mode | None = None
     proposal: int | None = None
@@ -113,25 +139,6 @@ class Latched(Record):
 
     kind: Literal["loom_latch"] = "loom_latch"
     reason: str | None
-
-
-Outcome = Literal["sent", "proposed", "noted", "held", "refused"]
-
-
-class Decision(Record):
-    """The outcome of a loom event. After "sent", a PLC gets `settings` and a dobby the lifts."""
-
-    kind: Literal["loom_decision"] = "loom_decision"
-    outcome: Outcome
-    reason: str
-    settings: LoomSettings | None = None
-    proposal: int | None = None
-    options: list[Option] = []
-    reachable: bool | None = None
-    grade: Grade | None = None
-    trial_picks_per_cm: float | None = None  # the swatch to weave before density can be proposed
-    nearest: dict[str, float] = {}  # stocked yarns, by difference
-    certainty: Certainty | None = None  # that the first of them is the weft
 
 
 class Results(Record):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from chromaloop.firmware_bridge.loom.lot import Swatch
 from chromaloop.firmware_bridge.loom.records import Plan
 from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
 
@@ -38,17 +39,18 @@ def marked_from_stock(plan: Plan, rows: set[Yarn]) -> Plan:
 
 
 def _with_each_yarn(plan: Plan, change: Callable[[Yarn], Yarn]) -> Plan:
-    swatches = []
-    for swatch in plan.swatches:
+    def changed(swatch: Swatch) -> Swatch:
         cloth = swatch.construction
         cloth = cloth.model_copy(update={"warp": change(cloth.warp), "weft": change(cloth.weft)})
-        swatches.append(swatch.model_copy(update={"construction": cloth}))
+        return swatch.model_copy(update={"construction": cloth})
+
     return plan.model_copy(
         update={
             "warp": plan.warp and change(plan.warp),
             "weft": plan.weft and change(plan.weft),
             "yarns": {number: change(yarn) for number, yarn in plan.yarns.items()},
-            "swatches": tuple(swatches),
+            "swatches": tuple(map(changed, plan.swatches)),
+            "doubted": plan.doubted and changed(plan.doubted),
         }
     )
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from chromaloop.config.errors import InputError
 from chromaloop.drivers.machines.loom_contract import ColourReport, LoomSettings
-from chromaloop.firmware_bridge.loom.cloth import main_construction
+from chromaloop.firmware_bridge.loom.cloth import describe, main_construction
 from chromaloop.firmware_bridge.loom.lot import Construction
 from chromaloop.firmware_bridge.loom.records import Decision, Results, Seen, Started
 from chromaloop.firmware_bridge.loom.shade import ShadeModel, ShadeProblem
@@ -23,16 +23,22 @@ class LoomState:
         self.shade_model = ShadeModel(model, yarn_model, start.conditions, start.job.tolerance)
         self.link_fault: str | None = None
         self.seen: Seen | None = None
-        self.proposal: Construction | None = None
-        self.last = Results()
+        self.proposal = None if start.latched else start.plan.proposal
+        self.last = Results(grade=start.plan.graded)
+        self.doubts_readings = start.doubts_readings
         self.limits, self.conditions = start.limits, start.conditions
         self.before_command = self.plan
         self.unread: LoomSettings | None = None  # written, and not yet read back
 
     @property
     def proposal_number(self) -> int | None:
-        """The proposal's number, which is the count of cloths that led to it."""
-        return len(self.plan.swatches) if self.proposal else None
+        """The proposal's number, which counts the cloths and withdrawals that led to it."""
+        return self.cloths_learnt + self.plan.withdrawals if self.proposal else None
+
+    @property
+    def cloths_learnt(self) -> int:
+        """How many of this lot's cloths were learnt from, including any since withdrawn."""
+        return len(self.plan.swatches) + self.plan.withdrawals
 
     def report(self) -> ColourReport | None:
         """The prediction for the plan as it stands."""
@@ -58,6 +64,8 @@ class LoomState:
         self.plan, self.proposal = self.plan.model_copy(update=changes), None
 
     def latch(self, reason: str) -> Decision:
+        if self.proposal:
+            reason += f" Proposal {self.proposal_number} is dropped: {describe(self.proposal)}."
         self.engagement.latch(f"{reason} {_RESUME}")
         self.proposal = None
         return Decision(outcome="held", reason=f"{reason} {_RESUME}")

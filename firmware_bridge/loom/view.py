@@ -6,7 +6,7 @@ from typing import Any
 from chromaloop.colorimetry.draft import Area
 from chromaloop.config.errors import InputError
 from chromaloop.drivers.machines.loom_contract import ColourReport
-from chromaloop.firmware_bridge.loom.cloth import constructions
+from chromaloop.firmware_bridge.loom.cloth import constructions, name_swatch
 from chromaloop.firmware_bridge.loom.controller import LoomControl
 from chromaloop.firmware_bridge.loom.forecast import Prediction
 from chromaloop.firmware_bridge.loom.lot import Construction
@@ -17,8 +17,9 @@ from chromaloop.firmware_bridge.station.engagement import Mode
 from chromaloop.firmware_bridge.station.recorder import Record
 
 _MOST_AREAS = 64
+_MOST_CLOTHS = 200
 # What a view's JSON leaves out.
-BULKY: dict[str, Any] = {"plan": {"draft", "swatches", "sent_lifts"}, "last": True}
+BULKY: dict[str, Any] = {"plan": {"draft", "swatches", "sent_lifts", "graded"}, "last": True}
 
 
 class AreaView(Record):
@@ -48,9 +49,15 @@ class View(Record):
     is_manual: bool
     is_dobby: bool
     ticket: list[TicketLine]  # of a manual loom
+    by_hand: str = ""  # the changes that the weaver has yet to make and confirm
+    cloths: tuple[tuple[int, str], ...] = ()  # the lot's latest measurements, by number
 
 
 LoomReply = Reply[Decision, View]
+
+
+def cloth_lines(plan: Plan) -> tuple[tuple[int, str], ...]:
+    return tuple((each.number, name_swatch(each)) for each in plan.swatches[-_MOST_CLOTHS:])
 
 
 def area_views(control: LoomControl) -> list[AreaView]:

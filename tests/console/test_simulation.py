@@ -166,6 +166,7 @@ def test_the_joined_instrument_reads_a_manual_looms_cloth(tmp_path, driver):
     ):
         run("loom", "density", path, 25)
         assert any(b"25 picks" in line for line in log)
+        run("loom", "confirm", path)
         assert run("loom", "cloth", path)["decision"]["grade"]["difference"] < 0.1
 
 

@@ -58,14 +58,25 @@ function calibrationBar({ step, prompt }, send) {
   );
 }
 
-/** Asks for the colour that a command would have measured. */
+function doubtBar({ construction }, send) {
+  return form(
+    () => send({ action: "withdraw" }),
+    el("span", { class: "grow" }, el("b", {}, "▲ Doubtful reading, not learnt: "), describe(construction)),
+    button("It is right", () => send({ action: "keep" })),
+    submit("Withdraw it", { class: "primary" }),
+  );
+}
+
+/** Asks for the colour that a command would have measured, and gives the decision on it. */
 function askForLab({ measure, ...command }, send) {
-  const typed = ({ L, a, b }) => {
-    closeDialog();
-    send({ ...command, colour: { lab: [L, a, b] } });
-  };
-  const fields = form(typed, labFields(), submit("Use this colour", { class: "primary" }));
-  openDialog("Type the measured colour", el("div", { class: "loom typed" }, fields));
+  return new Promise((resolve) => {
+    const typed = ({ L, a, b }) => {
+      closeDialog();
+      resolve(send({ ...command, colour: { lab: [L, a, b] } }));
+    };
+    const fields = form(typed, labFields(), submit("Use this colour", { class: "primary" }));
+    openDialog("Type the measured colour", el("div", { class: "loom typed" }, fields));
+  });
 }
 
 /** The step that a weaver who opens the page most likely wants. */
@@ -104,6 +115,11 @@ export function mount(root, send) {
     el("nav", { "aria-label": "Steps" }, tabs),
     panels,
     // These come and go, so they stand last, where they move nothing else.
+    live(
+      "proposal",
+      ({ view }) => view.plan.doubted,
+      (reading) => reading && doubtBar(reading, act),
+    ),
     live("proposal", pending, (waiting) => waiting && proposalBar(waiting, act)),
     live(
       "proposal",

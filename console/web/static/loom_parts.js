@@ -49,13 +49,17 @@ export const labFields = () => [
 export const selectorField = (value) =>
   numberField("Weft selector", "number", { min: 1, step: 1, value });
 
-/** `act` gets the fields by name, and the button's value. An empty field is never zero. */
+/**
+ * `act` gets the fields by name, and the button's value. An empty field is never zero.
+ * What was typed stays until `act` gives a decision that is no refusal.
+ */
 export function form(act, ...children) {
   const valueOf = (input) => (input.type === "number" ? input.valueAsNumber : input.value.trim());
-  const onsubmit = ({ currentTarget: node, submitter }) => {
+  const onsubmit = async ({ currentTarget: node, submitter }) => {
     const filled = [...node.querySelectorAll("input")].filter((input) => input.value.trim());
-    act(Object.fromEntries(filled.map((input) => [input.name, valueOf(input)])), submitter?.value);
-    node.reset();
+    const fields = Object.fromEntries(filled.map((input) => [input.name, valueOf(input)]));
+    const decision = await act(fields, submitter?.value);
+    if (decision?.outcome && decision.outcome !== "refused") node.reset();
   };
   return el("form", { onsubmit, autocomplete: "off" }, children);
 }

@@ -186,6 +186,18 @@ function ticket([station, lines]) {
   );
 }
 
+/** What the loom cannot be sent. No cloth is taken until the weaver has confirmed it. */
+const handChanges = (live, send) =>
+  live(
+    "column",
+    ({ view }) => view.by_hand || null,
+    (changes) =>
+      changes && [
+        el("p", { class: "trouble" }, `▲ Change by hand: ${changes}.`),
+        button("I have changed it", () => send({ action: "confirm" })),
+      ],
+  );
+
 function loom(live, send) {
   async function printTicket() {
     if ((await send({ action: "send" }))?.outcome === "noted") print();
@@ -228,6 +240,7 @@ function loom(live, send) {
   return [
     column(
       live("column", sending, sender),
+      handChanges(live, send),
       live("", ({ view, picks }) => (view.last_pick == null ? null : picks), place),
     ),
     column(
@@ -244,7 +257,7 @@ function loom(live, send) {
 
 function check(live, send) {
   const graded = ([decision, formula, limit, cloth, target]) => {
-    if (!decision) return hint("No cloth has been graded against this target.");
+    if (!decision) return hint("No cloth has been graded since the plan or the target was set.");
     const { grade, reason, trial_picks_per_cm: trial } = decision;
     return [
       el(
@@ -270,6 +283,15 @@ function check(live, send) {
         ),
     ];
   };
+  const withdrawal = (cloths) =>
+    openDialog(
+      "Withdraw a measurement",
+      el(
+        "div",
+        { class: "column" },
+        [...cloths].reverse().map(([number, line]) => choice(line, () => send({ action: "withdraw", number }))),
+      ),
+    );
   const identified = ([decision, stock]) =>
     decision && [
       el("h3", {}, "Nearest stocked wefts, in ΔE00"),
@@ -290,6 +312,7 @@ function check(live, send) {
     ];
   return [
     column(
+      handChanges(live, send),
       form(
         (fields, how) => send({ action: "cloth", measure: true, ...fields }, how === "type"),
         field("Roll (optional)", { name: "name" }),
@@ -305,6 +328,11 @@ function check(live, send) {
         "div",
         { class: "choices" },
         button("Identify an unknown cloth", () => send({ action: "identify", measure: true })),
+        live(
+          "calibrate",
+          ({ view }) => view.cloths,
+          (cloths) => cloths.length > 0 && button("Withdraw a measurement…", () => withdrawal(cloths)),
+        ),
         live(
           "calibrate",
           ({ instrument }) => instrument.kind === "spot",

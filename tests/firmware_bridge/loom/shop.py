@@ -86,7 +86,8 @@ def two_swatches(mill):
     mill.do("loom send")
     first = mill.do("loom cloth", sample=cloth(30))
     mill.do("loom density", 28)
-    mill.do("loom send")
+    if mill.do("loom send")["view"]["by_hand"]:
+        mill.do("loom confirm")
     return first, mill.do("loom cloth", sample=cloth(28))
 
 

@@ -85,7 +85,7 @@ class LoomShift(Shift):
                 self.loop = self.station.enter_context(self.shop.running(job=False, mode=mode))
             case "set by hand":
                 loom.picks_per_cm = picks
-        if event in ("target", "weft", "restart") or before != (loom.selector, loom.picks_per_cm):
+        if event in ("target", "weft") or before != (loom.selector, loom.picks_per_cm):
             self.offered = False
         self.settle()
         self.ask_to_move("approve")

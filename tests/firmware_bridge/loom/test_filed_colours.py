@@ -47,8 +47,11 @@ def test_a_station_with_no_instrument_takes_typed_and_filed_colours(stack, tmp_p
         warp = loop.ask().view.plan.warp
         assert (warp.id, warp.colour.lab) == ("Écru", (80.5, 1, 9))
         shop.do("loom target", *named, "r2")
+        shop.do("loom confirm")
         assert shop.do("loom cloth", "--lab", "50.5,1,2")["grade"]["difference"] == 0
+        shop.do("loom keep")
         assert not shop.do("loom cloth", *named, "Écru")["grade"]["passed"]
+        shop.do("loom keep")
         assert shop.do("loom identify", "--lab", "60,0,0")["nearest"]
         assert "holds 2 samples" in refusal("cloth", shop.station, *named[:-1])
         assert "no sample" in refusal("cloth", shop.station, *named, "R3")
@@ -72,6 +75,7 @@ def test_a_qtx_file_gives_its_standard_as_the_target_and_its_batch_as_the_cloth(
     with shop.running() as loop:
         shop.do("loom target", file)
         shop.do("loom cloth", file)
+        shop.do("loom keep")
         plan = loop.ask().view.plan
     lightness = plan.target.lab[0], plan.swatches[0].colour.lab[0]
     assert lightness == pytest.approx((50, 60), abs=0.1)
@@ -103,6 +107,7 @@ def test_the_folder_gives_only_a_fresh_file_of_the_stations_conditions(
     wait_for(lambda: "old.txt is left out" in asking())
     (inbox / "fresh.txt").write_text(cgats(30))
     waiting.result()
+    page.handle_command({"action": "keep"})
 
     waiting = measure()
     (inbox / "other.txt").write_text(cgats(40, 'ILLUMINANT "D50"\nOBSERVER "2"'))

@@ -65,6 +65,7 @@ def test_the_five_steps_on_a_plc_loom(mill, plc):
     sent = mill.do("loom send")
     assert (plc.selector, plc.picks_per_cm) == (2, sent["view"]["plan"]["picks_per_cm"])
     assert plc.report.lab == pytest.approx(sent["view"]["report"]["lab"], abs=0.01)
+    assert "warp to cone 7" in mill.do("loom confirm")["reason"]
     grade = mill.do("loom cloth", "--name", "=roll 1", sample=cloth(30))["grade"]
     assert (grade["passed"], grade["shade_code"]) == (True, "555")
     assert grade["metamerism"] == pytest.approx(0, abs=0.01)

@@ -45,6 +45,7 @@ def test_a_corrected_table_ends_as_if_it_had_been_right_all_along(shop, when):
 
     def weave(loop):
         shop.do("loom cloth", "--picks", 30, sample=cloth(30))
+        loop.ask(Command(action="keep"))  # the wrong table makes the reading doubtful
         loop.ask(Command(action="density", picks_per_cm=24))
         return loop.ask().view
 

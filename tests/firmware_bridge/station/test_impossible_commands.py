@@ -95,6 +95,7 @@ def test_a_journal_with_such_a_cloth_opens_whole_and_it_is_not_learnt_from(mill,
         unguarded.setattr(guard, "woven_refusal", lambda *_: None)  # as release 0.1.0 was
         for picks in (30, 2410, 28):
             loop.ask(loom.Command(action="cloth", colour=colour(30), picks_per_cm=picks))
+            loop.ask(loom.Command(action="keep"))
         shop.do("loom density", 26)
     with shop.running(job=False) as loop:
         view = loop.ask().view

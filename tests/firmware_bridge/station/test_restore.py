@@ -123,6 +123,7 @@ def test_a_loom_runs_its_last_job_and_another(old, tmp_path, mill, keeps_its_fil
     shop.folder = new
     with shop.running():
         view = shop.do("loom send")["view"]
+        shop.do("loom confirm")
         shop.do("loom cloth", sample=cloth(30))
     assert (view["job"], view["areas"][0]["area"]["warp_share"]) == ("Twill", 0.75)
     assert plc.picks_per_cm == 30

@@ -31,7 +31,8 @@ def test_a_roll_counts_once_and_no_automatic_name_repeats(tmp_path):
             shop.do("loom target", "--lab", ",".join(map(str, colour(30).lab)))
             for name, weft in cloths:
                 named = ("--name", name) if name else ()
-                shop.do("loom cloth", *named, sample=cloth(30, weft))
+                if shop.do("loom cloth", *named, sample=cloth(30, weft))["view"]["plan"]["doubted"]:
+                    shop.do("loom keep")
 
     with ExitStack() as stack:
         shop = Shop(stack, tmp_path, 'driver = "manual"')

@@ -63,6 +63,18 @@ def test_a_failed_cloth_is_corrected_on_a_plc_loom(stack, page, tmp_path):
 
     weaver.tap("4 Loom", "Send to the loom…", "Send", "5 Check")
     assert (plc.selector, plc.picks_per_cm) == (2, 30)
+    weaver.sees("Change by hand: warp to <b>cone</b>")
+    page.get_by_label("Roll (optional)").fill("R1")
+    weaver.measure("Measure the cloth", cloth(30))
+    expect(page.locator("#toast")).to_contain_text("not confirmed")
+    expect(page.get_by_label("Roll (optional)")).to_have_value("R1")
+    weaver.measure("I have changed it", cloth(30))
+    weaver.measure("Measure the cloth", cone("navy"))
+    weaver.sees("Doubtful reading")
+    expect(page.get_by_label("Roll (optional)")).to_have_value("")
+    weaver.tap("It is right", "Withdraw a measurement…")
+    page.get_by_role("button", name="cloth 1 (R1)").tap()
+    weaver.sees("not graded")
     weaver.measure("Measure the cloth", cloth(30))
     weaver.sees("▲ FAIL")
     weaver.sees("darker")
@@ -72,7 +84,7 @@ def test_a_failed_cloth_is_corrected_on_a_plc_loom(stack, page, tmp_path):
     weaver.sees("28 picks/cm")
     weaver.tap("Send to the loom…", "Send", "5 Check")
     weaver.measure("Measure the cloth", cloth(28))
-    weaver.sees("Proposal 2")
+    weaver.sees("Proposal 4")
     assert plc.picks_per_cm == 28
     plc.remote_allowed = False
     weaver.sees("does not allow remote changes")
@@ -89,7 +101,7 @@ def test_a_failed_cloth_is_corrected_on_a_plc_loom(stack, page, tmp_path):
     weaver.tap("3 Match", "Rank again")
     page.get_by_role("button", name="2. ").tap()
     expect(page.get_by_role("button", name="2. ")).to_have_attribute("aria-pressed", "true")
-    weaver.sees("✓ PASS")
+    weaver.sees("not graded")
 
     for name, value in (("L*", "40"), ("a*", "10"), ("b*", "10")):
         page.get_by_label(name, exact=True).fill(value)
