@@ -42,7 +42,8 @@ class FormulaLimits:
         floors = ndx.asarray(np.where(self.least_doses > 0, self.least_doses / MARGIN, np.inf))
         too_little = row_max(used * (1.0 - amounts / floors))[:, None]
         is_colorant = ndx.asarray(self.is_colorant)
-        least = row_max(amounts * is_colorant)[:, None] * float(self.least_ratio / MARGIN) + 1e-300
+        # onnxruntime drops a sum with a constant that is 0 in float32, which would leave 0 / 0.
+        least = row_max(amounts * is_colorant)[:, None] * float(self.least_ratio / MARGIN) + 1e-30
         used = used * is_colorant
         too_uneven = row_max(used - used * amounts / least)[:, None]
         parts = ndx.concat([extra, too_little, too_uneven], axis=1)
