@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import PositiveInt
 
 from chromaloop.colorimetry import conditions
 from chromaloop.drivers.files.options import DecimalMark, ReadOptions, Scale
@@ -60,8 +60,8 @@ class Wishes:
     limit: GivenSpans | None = None
     total: GivenSpan | None = None
     max_ingredients: PositiveInt | None = None
-    least_dose: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
-    step: Annotated[float, Field(ge=1e-9, allow_inf_nan=False)] | None = None
+    least_dose: float | None = None
+    step: float | None = None
     cost: GivenSpans | None = None  # of a unit of each ingredient
     batch: GivenSpans | None = None  # the amounts in a batch that is to be corrected
     measured: FileName | Sequence[float] | None = None  # its colour

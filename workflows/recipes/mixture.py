@@ -39,6 +39,8 @@ from chromaloop.workflows.models.targets import Target, numbers, span, spans
 from chromaloop.workflows.progress import Progress
 from chromaloop.workflows.recipes.table import TableRecipe
 
+_FINEST_STEP = 1e-12
+
 
 class MixtureRecipe(TableRecipe):
     name = "mixture"
@@ -104,7 +106,7 @@ class MixtureRecipe(TableRecipe):
                 )
         total = OPEN if wishes.total is None else span(wishes.total, named("total"))
         fixed = {name: value for name, (value, _) in settings.items()}
-        dosing = Dosing(wishes.least_dose, wishes.step, numbers(wishes.cost or {}, "cost"))
+        dosing = _dosing(wishes)
         search = wishes.tolerance, wishes.max_ingredients, wishes.top, wishes.seed
         if (wishes.batch, wishes.measured, wishes.measured_sample) == (None, None, None):
             index = _metamerism(model.card, colour.spectra, tell)
@@ -134,6 +136,14 @@ class MixtureRecipe(TableRecipe):
     def gamut(self, model: Model, data: Dataset, seed: int, tell: Progress) -> Gamut:
         tell("Mapping the gamut")
         return gamut(model, data.inputs, seed)
+
+
+def _dosing(wishes: Wishes) -> Dosing:
+    if wishes.least_dose is not None and not 0 <= wishes.least_dose < np.inf:
+        raise InputError(named("least_dose") + " must be an amount from 0 up. Try 0.1.")
+    if wishes.step is not None and not _FINEST_STEP <= wishes.step < np.inf:
+        raise InputError(named("step") + " must be an amount above 0. Try 0.1.")
+    return Dosing(wishes.least_dose, wishes.step, numbers(wishes.cost or {}, "cost"))
 
 
 def _metamerism(card: ModelCard, target: Spectra | None, tell: Progress) -> Metamerism | None:

@@ -103,6 +103,7 @@ def test_a_good_batch_is_left_alone(model, standards):
         ({"batch": {"red": -1}, "measured": "50,0,0"}, "from 0 up"),
         ({"batch": FORMULA, "measured": "50,0,0", "total": 100}, "already totals 114"),
         ({"cost": {"red": 1}}, "no cost is given for yellow"),
+        ({"step": 0}, "above 0"),
         ({"sample": "slate"}, "names none"),
     ],
 )
@@ -130,3 +131,7 @@ def test_a_process_property_can_be_made_as_large_or_small_as_the_others_allow():
         found = api.match(model, target)
         assert found.reached
         assert found.settings["x"] == pytest.approx(best, abs=0.2)
+
+
+def test_the_bare_base_has_a_bound(model):
+    assert np.isfinite(model.predict([[0, 0, 0, 0, 100]]).error_bound).all()
