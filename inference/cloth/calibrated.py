@@ -22,7 +22,7 @@ from chromaloop.inference.dataset import Dataset
 
 MOST_KNOWN_YARNS = 100  # the most woven get corrections of their own; cost grows as the cube
 
-_BACKWARD_ROUNDS = 2
+_BACKWARD_ROUNDS = 3
 _MIDDLE_LAB, _SPREAD_LAB = np.array([40.0, 10.0, 10.0]), 30.0
 _FIRST, _SECOND = (np.eye(3)[:, index] for index in np.triu_indices(3))
 
@@ -43,6 +43,8 @@ _TERMS = (
     Term({"warp": "known_warp", "weft": "known_weft"}, 1.0, has_outliers=True),
     # A warp stays on one loom, at one tension and beat.
     Term({"share": "known_warp"}, 0.1),
+    Term({"constant": "known_warp"}, 0.1, channels_alike=True),
+    Term({"cloth": "known_warp"}, 0.25),
     # Three channels miss part of how two spectra mix, the more so the less alike they are.
     Term({"cloth": "contrast"}, 0.5),
     # Floats shine and crossings cast shadows, which light and dark cloths show differently.
