@@ -58,14 +58,10 @@ def each_group(data: Dataset) -> list[Fold]:
     return group_folds(data, len(np.unique(data.groups)))
 
 
-def each_weft(data: Dataset) -> list[Fold]:
-    """The weft is not in training as a warp either."""
+def new_wefts(data: Dataset, folds: Sequence[Fold]) -> list[Fold]:
+    """The held-out cloths whose weft is not in training, as a warp either."""
     return [
-        Fold(
-            np.flatnonzero((data.groups != yarn).all(axis=1)),
-            np.flatnonzero(data.groups[:, 1] == yarn),
-        )
-        for yarn in np.unique(data.groups)
+        Fold(seen, rows[~np.isin(data.groups[rows, 1], data.groups[seen])]) for seen, rows in folds
     ]
 
 
@@ -73,11 +69,14 @@ def real_cases(folder: Path) -> Iterator[Case]:
     columns = buriram(folder)
     forward, backward = dataset("fabric", columns), dataset("yarn", columns)
     by_loom = dataset("fabric", columns, "loom")
+    each_yarn, by_fives = each_group(forward), group_folds(forward, 5, seed=7)
     yield Case("Buriram, random 5-fold", "fabric", forward, random_folds(forward))
-    yield Case("Buriram, unseen yarn", "fabric", forward, each_group(forward))
+    yield Case("Buriram, unseen yarn", "fabric", forward, each_yarn)
+    yield Case("Buriram, 5 yarns at once", "fabric", forward, by_fives)
     yield Case("Buriram, unseen loom", "fabric", by_loom, each_group(by_loom))
     yield Case("Buriram backward, random 5-fold", "yarn", backward, random_folds(backward))
-    yield Case("Buriram backward, unseen weft", "yarn", backward, each_weft(forward))
+    yield Case("Buriram backward, unseen weft", "yarn", backward, new_wefts(forward, each_yarn))
+    yield Case("Buriram backward, 5 yarns at once", "yarn", backward, new_wefts(forward, by_fives))
 
 
 def simulated_cases() -> Iterator[Case]:

@@ -73,7 +73,7 @@ class Trial:
 
     distances: Floats  # (rows, views)
     errors: Floats  # (rows, 1 or outputs)
-    groups: int  # that they came from
+    groups: Ints  # (rows,): the held-out group of each, numbered from 0
 
 
 @dataclass(frozen=True, eq=False)

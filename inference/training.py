@@ -15,7 +15,14 @@ from chromaloop.inference import forests
 from chromaloop.inference.card import ModelCard, Validation
 from chromaloop.inference.dataset import ALWAYS_SEEN, Dataset
 from chromaloop.inference.export import build_graph, seal
-from chromaloop.inference.folds import FOLDS, Fold, enough, group_folds, random_folds
+from chromaloop.inference.folds import (
+    FOLDS,
+    Fold,
+    enough,
+    group_folds,
+    held_out_groups,
+    random_folds,
+)
 from chromaloop.inference.hybrid import Hybrid, fit_hybrid
 from chromaloop.inference.novelty import ErrorBound, TrainingDomain, Trial
 from chromaloop.inference.operators import affine
@@ -152,15 +159,15 @@ class _Tried:
         domain: TrainingDomain,
         begin_fold: Callable[[], None],
     ) -> "_Tried":
-        answers, distances = [], []
+        answers, distances, groups = [], [], list[int]()
         for seen, rows in folds:
             begin_fold()
             answers.append(fitter(data.take(seen)).predict(data.inputs[rows]))
             distances.append(domain.with_rows(data.inputs[seen]).distances(data.inputs[rows]))
+            groups.extend(held_out_groups(data, Fold(seen, rows)) + max(groups, default=-1) + 1)
         held_out = data.take(np.concatenate([fold.held_out for fold in folds]))
         predicted = np.concatenate(answers)
-        groups = len(np.unique(held_out.groups))
-        trial = Trial(np.concatenate(distances), held_out.errors(predicted), groups)
+        trial = Trial(np.concatenate(distances), held_out.errors(predicted), np.array(groups))
         return cls(len(folds), held_out, predicted, trial)
 
     def validation(self, bounds: ErrorBound) -> Validation:

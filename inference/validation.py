@@ -7,7 +7,7 @@ import numpy as np
 from chromaloop.colorimetry.difference import de76
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.inference.card import OutputScore, Spread, Validation
-from chromaloop.inference.dataset import Dataset
+from chromaloop.inference.dataset import Dataset, Ints
 
 COVERAGE = 0.9
 
@@ -56,9 +56,18 @@ def error_bound(held_out_errors: Floats) -> float:
     return float(ranked[min(rank, len(ranked)) - 1])
 
 
-def group_bound(held_out_errors: Floats, groups: int) -> float:
-    """Rows of one group err together, so a few groups understate what the next may bring."""
-    if groups < 2:  # then the rows were held out at random
-        return error_bound(held_out_errors)
-    share = 1 - (1 - COVERAGE) * (groups - 1) / (groups + 1)
-    return max(error_bound(held_out_errors), float(np.quantile(held_out_errors, share)))
+def group_bound(held_out_errors: Floats, groups: Ints) -> float:
+    """Rows of one group err together, so a few groups understate what the next may bring.
+
+    The bound takes a higher quantile, and widens by the standard error that comes from groups
+    differing more than their rows explain. `groups` numbers the rows' groups from 0, without gaps.
+    """
+    sizes, plain = np.bincount(groups), error_bound(held_out_errors)
+    count = len(sizes)
+    if count < 2 or not held_out_errors.any():
+        return plain
+    share = 1 - (1 - COVERAGE) * (count - 1) / (count + 1)
+    means = np.bincount(groups, held_out_errors) / sizes
+    between = means.var(ddof=1) - held_out_errors.var(ddof=1) * np.mean(1 / sizes)
+    allowance = math.sqrt(max(between, 0) / count) / means.mean()
+    return float(max(plain, np.quantile(held_out_errors, share)) * (1 + allowance))

@@ -159,8 +159,11 @@ def test_the_runtime_imports_nothing_that_trains():
 
 def test_few_groups_widen_the_bound():
     errors = np.linspace(0, 1, 1001)
-    assert group_bound(errors, 1000) == pytest.approx(0.9, abs=0.002)
-    assert group_bound(errors, 5) == pytest.approx(0.933, abs=0.002)
+    rows = np.arange(len(errors))
+    assert group_bound(errors, rows) == pytest.approx(0.9, abs=0.002)
+    assert group_bound(errors, rows % 5) == pytest.approx(0.933, abs=0.002)
+    unlike_groups = rows * 5 // len(rows)  # their means run from 0.1 to 0.9
+    assert group_bound(errors, unlike_groups) == pytest.approx(0.933 * 1.282, abs=0.005)
 
 
 def test_few_trees_get_no_credit_for_luck():
