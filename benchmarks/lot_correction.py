@@ -26,9 +26,9 @@ from chromaloop.config.loom import Tolerance
 from chromaloop.config.station import DriverSection
 from chromaloop.drivers.instruments.contract import SpotReader
 from chromaloop.drivers.registry import make_instrument
-from chromaloop.firmware_bridge.loom.lot import Construction, Swatch
-from chromaloop.firmware_bridge.loom.shade import ShadeModel
-from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
+from chromaloop.firmware_bridge.loom.colour.lot import Construction, Swatch
+from chromaloop.firmware_bridge.loom.colour.shade import ShadeModel
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour, Yarn
 from chromaloop.inference.dataset import Dataset
 from chromaloop.inference.runtime import Model
 from chromaloop.inference.training import train

@@ -21,7 +21,7 @@ import numpy as np
 
 from chromaloop.config.loom import LoomSection
 from chromaloop.drivers.registry import make_loom
-from chromaloop.firmware_bridge.loom.picks import PickServer, Place
+from chromaloop.firmware_bridge.loom.links.picks import PickServer, Place
 from chromaloop.firmware_bridge.loom.records import Picked
 from chromaloop.firmware_bridge.station.journal import open_journal
 from chromaloop.firmware_bridge.station.recorder import entry_of

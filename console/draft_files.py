@@ -11,7 +11,7 @@ from chromaloop.console.cloth_picture import cloth_png
 from chromaloop.console.operator import show_reply
 from chromaloop.console.terminal.loom_view import measured_draft
 from chromaloop.drivers.files.wif import read_wif, write_wif
-from chromaloop.firmware_bridge.loom.cloth import seen_under
+from chromaloop.firmware_bridge.loom.control.cloth import seen_under
 from chromaloop.firmware_bridge.loom.view import LoomReply
 from chromaloop.inference.cloth.layout import WEAVES
 from chromaloop.inference.cloth.table import weave_key

@@ -17,9 +17,9 @@ from chromaloop.drivers.machines.contract import Press
 from chromaloop.drivers.machines.loom_contract import Loom, PlcLoom
 from chromaloop.drivers.registry import make_instrument, make_loom, make_press
 from chromaloop.firmware_bridge.loom.assembly import first_plan, load_models
-from chromaloop.firmware_bridge.loom.cloth import constructions
-from chromaloop.firmware_bridge.loom.forecast import model_for
-from chromaloop.firmware_bridge.loom.instrument import prepare_instrument
+from chromaloop.firmware_bridge.loom.colour.forecast import model_for
+from chromaloop.firmware_bridge.loom.control.cloth import constructions
+from chromaloop.firmware_bridge.loom.links.instrument import prepare_instrument
 from chromaloop.firmware_bridge.loom.loop import current_stock
 from chromaloop.firmware_bridge.press import link
 from chromaloop.firmware_bridge.press.control.guard import press_refusal

@@ -7,9 +7,9 @@ from pydantic import ValidationError
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomStation
-from chromaloop.firmware_bridge.loom import instrument_watch
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour
+from chromaloop.firmware_bridge.loom.links import instrument_watch
 from chromaloop.firmware_bridge.loom.records import Command
-from chromaloop.firmware_bridge.loom.yarns import Colour
 from chromaloop.firmware_bridge.station import remote
 from chromaloop.firmware_bridge.station.recorder import entry_of, first_mistake
 from chromaloop.workflows.measuring.bench import Bench, Operator, open_bench

@@ -23,8 +23,8 @@ from chromaloop.console.terminal.keyboard import Keyboard
 from chromaloop.console.terminal.loom_view import decision_view, loom_view
 from chromaloop.drivers.files.write import write_csv
 from chromaloop.firmware_bridge.loom.assembly import open_loom_station
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour
 from chromaloop.firmware_bridge.loom.records import Command, Decision
-from chromaloop.firmware_bridge.loom.yarns import Colour
 from chromaloop.inference.cloth.layout import CLOTH, WARP, WEAVES, WEFT, channels
 from chromaloop.simulators.instruments.cm700d import SimulatedCm700d
 from chromaloop.simulators.loom_plc import SimulatedLoomPlc

@@ -3,11 +3,11 @@
 from chromaloop.colorimetry.readings import Spectra
 from chromaloop.config.loom import LoomStation
 from chromaloop.console.simulation.station_reader import StationReader
-from chromaloop.firmware_bridge.loom.cloth import describe
-from chromaloop.firmware_bridge.loom.lot import Construction
+from chromaloop.firmware_bridge.loom.colour.lot import Construction
+from chromaloop.firmware_bridge.loom.colour.yarns import Yarn
+from chromaloop.firmware_bridge.loom.control.cloth import describe
 from chromaloop.firmware_bridge.loom.records import Started, Stocked
 from chromaloop.firmware_bridge.loom.view import LoomReply, View
-from chromaloop.firmware_bridge.loom.yarns import Yarn
 from chromaloop.simulators.loom_plc import SimulatedLoomPlc
 from chromaloop.simulators.looms.cloth import WAVELENGTHS_NM, woven
 from chromaloop.simulators.looms.dyeing import dyed_to

@@ -11,8 +11,8 @@ from chromaloop.colorimetry.draft import Draft
 from chromaloop.config.aims import Lab
 from chromaloop.console.cloth_picture import cloth_text
 from chromaloop.console.terminal.swatch import swatch
-from chromaloop.firmware_bridge.loom.cloth import describe, name_settings
-from chromaloop.firmware_bridge.loom.forecast import Prediction
+from chromaloop.firmware_bridge.loom.colour.forecast import Prediction
+from chromaloop.firmware_bridge.loom.control.cloth import describe, name_settings
 from chromaloop.firmware_bridge.loom.records import Decision
 from chromaloop.firmware_bridge.loom.view import View
 from chromaloop.workflows.models.summary import printable

@@ -16,7 +16,7 @@ from chromaloop.console.terminal.loom_view import measured_draft, pick_wefts
 from chromaloop.console.web.backend import Json
 from chromaloop.console.web.loom_instrument import PageInstrument
 from chromaloop.drivers.files.wif import read_wif
-from chromaloop.firmware_bridge.loom.commands import COMMANDS
+from chromaloop.firmware_bridge.loom.control.commands import COMMANDS
 from chromaloop.firmware_bridge.loom.loop import LoomLoop, current_stock
 from chromaloop.firmware_bridge.loom.records import Command, Decision
 from chromaloop.firmware_bridge.loom.view import BULKY, View

@@ -7,8 +7,8 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomStation
 from chromaloop.console.web.backend import Json
 from chromaloop.drivers.errors import DeviceError
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour
 from chromaloop.firmware_bridge.loom.records import Decision
-from chromaloop.firmware_bridge.loom.yarns import Colour
 from chromaloop.workflows import weaving
 
 _CONFIRM_S = 300.0  # so that a page that was left does not keep the instrument

@@ -14,15 +14,15 @@ from chromaloop.drivers.files.wif import read_wif
 from chromaloop.drivers.machines.loom_contract import Dobby, PlcLoom
 from chromaloop.drivers.registry import make_loom
 from chromaloop.firmware_bridge.loom import records
-from chromaloop.firmware_bridge.loom.by_hand import set_up_for
-from chromaloop.firmware_bridge.loom.cloth import draft_of_weave, seen_under, stocked
-from chromaloop.firmware_bridge.loom.controller import LoomControl
-from chromaloop.firmware_bridge.loom.guard import woven_refusal
-from chromaloop.firmware_bridge.loom.instrument import prepare_instrument
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour, Yarn
+from chromaloop.firmware_bridge.loom.control.by_hand import set_up_for
+from chromaloop.firmware_bridge.loom.control.cloth import draft_of_weave, seen_under, stocked
+from chromaloop.firmware_bridge.loom.control.controller import LoomControl
+from chromaloop.firmware_bridge.loom.control.guard import woven_refusal
+from chromaloop.firmware_bridge.loom.control.restock import marked_from_stock
+from chromaloop.firmware_bridge.loom.links.instrument import prepare_instrument
 from chromaloop.firmware_bridge.loom.loop import LoomLoop, current_stock
 from chromaloop.firmware_bridge.loom.records import Command, Decision, Plan, Started
-from chromaloop.firmware_bridge.loom.restock import marked_from_stock
-from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
 from chromaloop.firmware_bridge.station import remote
 from chromaloop.firmware_bridge.station.commands import RefusedError, Request
 from chromaloop.firmware_bridge.station.edits import as_edited, file_digest

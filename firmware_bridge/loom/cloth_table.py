@@ -6,7 +6,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomJob, LoomStation
 from chromaloop.drivers.files.growing_csv import GrowingCsv
 from chromaloop.drivers.files.names import normalise
-from chromaloop.firmware_bridge.loom.lot import Swatch
+from chromaloop.firmware_bridge.loom.colour.lot import Swatch
 from chromaloop.firmware_bridge.loom.roll_names import automatic_name
 from chromaloop.inference.cloth.layout import CLOTH, WARP, WEFT
 

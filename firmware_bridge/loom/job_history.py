@@ -8,11 +8,11 @@ from typing import NamedTuple
 from chromaloop.config.errors import InputError
 from chromaloop.config.messages import phrase
 from chromaloop.config.mistakes import shown
-from chromaloop.firmware_bridge.loom.lot import Swatch
+from chromaloop.firmware_bridge.loom.colour.lot import Swatch
+from chromaloop.firmware_bridge.loom.colour.shade import Grade
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour
 from chromaloop.firmware_bridge.loom.records import Command, Decision, Plan, Started
 from chromaloop.firmware_bridge.loom.roll_names import automatic_name
-from chromaloop.firmware_bridge.loom.shade import Grade
-from chromaloop.firmware_bridge.loom.yarns import Colour
 from chromaloop.firmware_bridge.station.journal import FILE_NAME
 from chromaloop.firmware_bridge.station.runs import STATION, UNNAMED, Change, decisions_of, open_job
 

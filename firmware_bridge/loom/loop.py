@@ -10,20 +10,21 @@ from chromaloop.config.loom import LoomStation
 from chromaloop.drivers.errors import DeviceError, LinkError
 from chromaloop.drivers.machines.loom_contract import Dobby, Loom, PlcLoom
 from chromaloop.firmware_bridge.loom import records
-from chromaloop.firmware_bridge.loom.by_hand import hand_changes, name_changes
-from chromaloop.firmware_bridge.loom.cloth import planned_cloth
 from chromaloop.firmware_bridge.loom.cloth_table import add_cloth, remove_cloth
-from chromaloop.firmware_bridge.loom.commands import COMMANDS, LoomRules, approval_refusal
-from chromaloop.firmware_bridge.loom.controller import LoomControl
-from chromaloop.firmware_bridge.loom.instrument_watch import InstrumentWatch
-from chromaloop.firmware_bridge.loom.picks import PickServer, Place
-from chromaloop.firmware_bridge.loom.plc_link import PlcLink
+from chromaloop.firmware_bridge.loom.colour.yarns import Yarn, read_stock
+from chromaloop.firmware_bridge.loom.control.by_hand import hand_changes, name_changes
+from chromaloop.firmware_bridge.loom.control.cloth import planned_cloth
+from chromaloop.firmware_bridge.loom.control.commands import COMMANDS, LoomRules
+from chromaloop.firmware_bridge.loom.control.controller import LoomControl
+from chromaloop.firmware_bridge.loom.control.restock import recoloured
+from chromaloop.firmware_bridge.loom.control.sending import approval_refusal
+from chromaloop.firmware_bridge.loom.links.instrument_watch import InstrumentWatch
+from chromaloop.firmware_bridge.loom.links.picks import PickServer, Place
+from chromaloop.firmware_bridge.loom.links.plc_link import PlcLink
+from chromaloop.firmware_bridge.loom.links.stock_watch import StockWatch
 from chromaloop.firmware_bridge.loom.records import Command, Decision, Fault
-from chromaloop.firmware_bridge.loom.restock import recoloured
-from chromaloop.firmware_bridge.loom.stock_watch import StockWatch
 from chromaloop.firmware_bridge.loom.ticket import ticket
 from chromaloop.firmware_bridge.loom.view import LoomReply, View, area_views, cloth_lines
-from chromaloop.firmware_bridge.loom.yarns import Yarn, read_stock
 from chromaloop.firmware_bridge.station.backoff import FlapCounter
 from chromaloop.firmware_bridge.station.basis import Basis, new_id
 from chromaloop.firmware_bridge.station.mailbox import Mailbox

@@ -8,10 +8,10 @@ from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.draft import Draft
 from chromaloop.config.loom import LoomJob
 from chromaloop.drivers.machines.loom_contract import LoomSettings, LoomStatus
-from chromaloop.firmware_bridge.loom.identify import Certainty
-from chromaloop.firmware_bridge.loom.lot import Construction, Swatch
-from chromaloop.firmware_bridge.loom.shade import Grade, Option
-from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
+from chromaloop.firmware_bridge.loom.colour.identify import Certainty
+from chromaloop.firmware_bridge.loom.colour.lot import Construction, Swatch
+from chromaloop.firmware_bridge.loom.colour.shade import Grade, Option
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour, Yarn
 from chromaloop.firmware_bridge.station.engagement import Mode
 from chromaloop.firmware_bridge.station.recorder import Gap, Record
 

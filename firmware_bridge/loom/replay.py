@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
-from chromaloop.firmware_bridge.loom.controller import LoomControl
+from chromaloop.firmware_bridge.loom.control.controller import LoomControl
 from chromaloop.firmware_bridge.loom.records import AnyRecord, Decision, Event, Started
 from chromaloop.firmware_bridge.station.replay import Replay, replay_journal
 from chromaloop.inference.runtime import Model

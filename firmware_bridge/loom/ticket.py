@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from chromaloop.colorimetry.draft import Draft
-from chromaloop.firmware_bridge.loom.cloth import constructions
-from chromaloop.firmware_bridge.loom.state import LoomState
-from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour, Yarn
+from chromaloop.firmware_bridge.loom.control.cloth import constructions
+from chromaloop.firmware_bridge.loom.control.state import LoomState
 
 _CM_PER_INCH = 2.54
 _MOST_PICKS_LISTED = 16

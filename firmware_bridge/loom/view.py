@@ -6,10 +6,10 @@ from typing import Any
 from chromaloop.colorimetry.draft import Area
 from chromaloop.config.errors import InputError
 from chromaloop.drivers.machines.loom_contract import ColourReport
-from chromaloop.firmware_bridge.loom.cloth import constructions, name_swatch
-from chromaloop.firmware_bridge.loom.controller import LoomControl
-from chromaloop.firmware_bridge.loom.forecast import Prediction
-from chromaloop.firmware_bridge.loom.lot import Construction
+from chromaloop.firmware_bridge.loom.colour.forecast import Prediction
+from chromaloop.firmware_bridge.loom.colour.lot import Construction
+from chromaloop.firmware_bridge.loom.control.cloth import constructions, name_swatch
+from chromaloop.firmware_bridge.loom.control.controller import LoomControl
 from chromaloop.firmware_bridge.loom.records import Decision, Plan, Results, Seen
 from chromaloop.firmware_bridge.loom.ticket import TicketLine
 from chromaloop.firmware_bridge.station.commands import Reply

@@ -16,6 +16,11 @@ class RefusedError(Exception):
     """A refusal of a command. Its message says why, and what to do."""
 
 
+def refuse_if(reason: str | None) -> None:
+    if reason:
+        raise RefusedError(reason)
+
+
 @dataclass(frozen=True)
 class Rules:
     """How the live loop treats a command. Each machine adds rules of its own."""

@@ -13,7 +13,7 @@ from chromaloop.drivers.errors import DeviceError
 from chromaloop.drivers.files.table import Table
 from chromaloop.drivers.instruments.contract import Scan
 from chromaloop.drivers.instruments.folder import Folder
-from chromaloop.firmware_bridge.loom.yarns import Colour
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour
 from chromaloop.workflows.measuring.bench import Operator
 
 UNATTENDED_PATIENCE_S = 45.0  # less than the page waits for an answer

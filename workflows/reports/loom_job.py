@@ -12,7 +12,7 @@ from chromaloop.colorimetry.readings import Readings, Spectra
 from chromaloop.config.loom import LoomJob, Tolerance
 from chromaloop.drivers.files.conversion import Samples
 from chromaloop.drivers.files.write import Columns
-from chromaloop.firmware_bridge.loom.cloth import describe
+from chromaloop.firmware_bridge.loom.control.cloth import describe
 from chromaloop.firmware_bridge.loom.grading import second_light
 from chromaloop.firmware_bridge.loom.job_history import JobHistory, Roll
 from chromaloop.workflows.grading.cloth import ClothGrading, GradedCloth

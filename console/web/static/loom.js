@@ -1,9 +1,20 @@
 // The loom screen: the five colours always in sight, over one of the weaver's five steps.
 
 import { button, closeDialog, el, openDialog } from "./dom.js";
+import { check } from "./loom_check.js";
 import { chip, describe, doubt, form, formulaName, liveParts } from "./loom_parts.js";
 import { labFields, selectorField, submit, verdict } from "./loom_parts.js";
-import { STEPS } from "./loom_steps.js";
+import { match, weave, yarns } from "./loom_plan.js";
+import { loom } from "./loom_send.js";
+
+// Each step builds its panel once, from parts that follow the state.
+const STEPS = [
+  ["Yarns", yarns],
+  ["Weave", weave],
+  ["Match", match],
+  ["Loom", loom],
+  ["Check", check],
+];
 
 function swatch([title, colour, note]) {
   return el(

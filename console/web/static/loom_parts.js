@@ -33,6 +33,8 @@ export function offShade(cloth, target) {
   });
 }
 
+export const column = (...children) => el("div", { class: "column" }, children);
+export const fact = (name, value) => el("div", {}, el("dt", {}, name), el("dd", {}, value));
 export const hint = (text) => el("p", { class: "quiet" }, text);
 
 export const field = (label, attributes) =>

@@ -10,7 +10,7 @@ from chromaloop.config.loom import LoomSection, check_job_fits, load_any_station
 from chromaloop.drivers.errors import LinkError
 from chromaloop.drivers.machines.loom_contract import ColourReport, LoomSettings
 from chromaloop.drivers.registry import make_instrument, make_loom
-from chromaloop.firmware_bridge.loom.yarns import read_stock
+from chromaloop.firmware_bridge.loom.colour.yarns import read_stock
 from tests.console.commands.running import run, simulating
 from tests.drivers.wire import needs_pty
 

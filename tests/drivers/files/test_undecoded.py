@@ -5,7 +5,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.drivers.files.growing_csv import GrowingCsv
 from chromaloop.drivers.files.options import ReadOptions
 from chromaloop.drivers.files.read import parse_table, read_in_parts
-from chromaloop.firmware_bridge.loom.yarns import read_stock
+from chromaloop.firmware_bridge.loom.colour.yarns import read_stock
 
 CSV = "id,L,a,b\nA,50,1,2\n{},60,1,2\n"
 CGATS = "BEGIN_DATA_FORMAT\nID L a b\nEND_DATA_FORMAT\nBEGIN_DATA\n{} 60 1 2\nEND_DATA\n"

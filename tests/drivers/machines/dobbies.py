@@ -2,7 +2,7 @@ from contextlib import closing, contextmanager
 
 from chromaloop.config.loom import LoomSection
 from chromaloop.drivers.registry import make_loom
-from chromaloop.firmware_bridge.loom.picks import PickServer
+from chromaloop.firmware_bridge.loom.links.picks import PickServer
 from chromaloop.simulators.looms.seguin import SimulatedSeguin
 from chromaloop.simulators.looms.toika import SimulatedToika
 from chromaloop.simulators.serial_link import SerialLink

@@ -11,8 +11,8 @@ from chromaloop.config.loom import load_loom_job, load_loom_station
 from chromaloop.console.running import in_background
 from chromaloop.drivers.files.write import write_csv
 from chromaloop.firmware_bridge.loom.assembly import open_loom_station
-from chromaloop.firmware_bridge.loom.picks import PickServer
-from chromaloop.firmware_bridge.loom.yarns import Colour
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour
+from chromaloop.firmware_bridge.loom.links.picks import PickServer
 from chromaloop.inference.cloth.layout import CLOTH, channels
 from chromaloop.simulators.instruments.cm700d import SimulatedCm700d
 from chromaloop.simulators.looms.cloth import SHADES_PCT, WAVELENGTHS_NM, dyed_yarn, woven

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
 from chromaloop.config.errors import InputError
-from chromaloop.firmware_bridge.loom import instrument_watch
+from chromaloop.firmware_bridge.loom.links import instrument_watch
 from chromaloop.firmware_bridge.loom.records import Command
 from chromaloop.firmware_bridge.station import backoff
 from chromaloop.firmware_bridge.station.journal import open_journal

@@ -10,7 +10,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.loom import load_loom_station
 from chromaloop.console.web.loom_backend import LoomBackend
 from chromaloop.drivers.errors import DeviceError
-from chromaloop.firmware_bridge.loom.instrument_watch import InstrumentWatch
+from chromaloop.firmware_bridge.loom.links.instrument_watch import InstrumentWatch
 from chromaloop.workflows.measuring import filed_colour
 from tests.console.commands.running import call
 from tests.firmware_bridge.loom.shop import Shop

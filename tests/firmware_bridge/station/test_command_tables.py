@@ -6,7 +6,7 @@ from typing import get_args, get_type_hints
 
 import pytest
 
-from chromaloop.firmware_bridge.loom import commands as loom
+from chromaloop.firmware_bridge.loom.control import commands as loom
 from chromaloop.firmware_bridge.press.control import commands as press
 from chromaloop.firmware_bridge.station.basis import Basis
 from chromaloop.firmware_bridge.station.commands import RefusedError

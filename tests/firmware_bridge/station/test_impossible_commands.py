@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import load_loom_station
 from chromaloop.console.web.loom_backend import LoomBackend
-from chromaloop.firmware_bridge.loom import guard
 from chromaloop.firmware_bridge.loom import records as loom
+from chromaloop.firmware_bridge.loom.control import guard
 from chromaloop.firmware_bridge.loom.job_history import read_job_history
 from chromaloop.firmware_bridge.press import records as press
 from chromaloop.firmware_bridge.station.journal import open_journal

@@ -4,7 +4,7 @@ import pytest
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Readings
 from chromaloop.config.errors import InputError
-from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn, read_stock
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour, Yarn, read_stock
 from chromaloop.simulators.looms.cloth import WAVELENGTHS_NM
 
 CONDITIONS = Conditions("D65", 10, geometry="di:8")

@@ -4,7 +4,7 @@ import pytest
 
 from chromaloop.drivers.errors import LinkError
 from chromaloop.drivers.instruments import cm700d
-from chromaloop.firmware_bridge.loom import instrument_watch
+from chromaloop.firmware_bridge.loom.links import instrument_watch
 from chromaloop.simulators.serial_link import SerialLink
 from chromaloop.workflows.measuring import bench
 from tests.console.commands.running import call

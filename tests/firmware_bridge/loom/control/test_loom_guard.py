@@ -3,7 +3,7 @@ import math
 import pytest
 
 from chromaloop.drivers.machines.loom_contract import LoomSettings, LoomStatus
-from chromaloop.firmware_bridge.loom import guard
+from chromaloop.firmware_bridge.loom.control import guard
 from chromaloop.firmware_bridge.loom.records import LoomLimits
 
 

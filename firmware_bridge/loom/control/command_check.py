@@ -8,8 +8,8 @@ import numpy as np
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Readings
 from chromaloop.config.errors import InputError
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour
 from chromaloop.firmware_bridge.loom.records import Command
-from chromaloop.firmware_bridge.loom.yarns import Colour
 from chromaloop.inference.colours import lab_of
 
 _MOST_AB = 150

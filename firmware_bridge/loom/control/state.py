@@ -4,11 +4,11 @@ from typing import Any
 
 from chromaloop.config.errors import InputError
 from chromaloop.drivers.machines.loom_contract import ColourReport, LoomSettings
-from chromaloop.firmware_bridge.loom.cloth import describe, main_construction
-from chromaloop.firmware_bridge.loom.lot import Construction
+from chromaloop.firmware_bridge.loom.colour.lot import Construction
+from chromaloop.firmware_bridge.loom.colour.shade import ShadeModel, ShadeProblem
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour
+from chromaloop.firmware_bridge.loom.control.cloth import describe, main_construction
 from chromaloop.firmware_bridge.loom.records import Decision, Results, Seen, Started
-from chromaloop.firmware_bridge.loom.shade import ShadeModel, ShadeProblem
-from chromaloop.firmware_bridge.loom.yarns import Colour
 from chromaloop.firmware_bridge.station.commands import RefusedError
 from chromaloop.firmware_bridge.station.engagement import Engagement
 from chromaloop.inference.runtime import Model

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chromaloop.config.errors import InputError
-from chromaloop.firmware_bridge.loom.picks import Place
+from chromaloop.firmware_bridge.loom.links.picks import Place
 from chromaloop.firmware_bridge.station.journal import JournalError
 from chromaloop.simulators.serial_link import SerialLink
 from tests.drivers.machines.dobbies import SIMULATORS, serving

@@ -4,9 +4,9 @@ import csv
 
 import pytest
 
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour
 from chromaloop.firmware_bridge.loom.job_history import read_job_history
 from chromaloop.firmware_bridge.loom.records import Command
-from chromaloop.firmware_bridge.loom.yarns import Colour
 from tests.firmware_bridge.loom.shop import JOB, Shop, colour
 
 RED = Colour(lab=(40, 55, 30))

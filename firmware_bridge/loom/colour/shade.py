@@ -9,17 +9,17 @@ import numpy as np
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.loom import Tolerance
-from chromaloop.firmware_bridge.loom.forecast import (
+from chromaloop.firmware_bridge.loom.colour.forecast import (
     MOST_LISTED,
     Forecast,
     Prediction,
     knows,
     model_for,
 )
+from chromaloop.firmware_bridge.loom.colour.identify import Identified, identify_weft
+from chromaloop.firmware_bridge.loom.colour.lot import Construction, Swatch, on_warp
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour, Value, Yarn
 from chromaloop.firmware_bridge.loom.grading import Shades, differences, grade_pairs
-from chromaloop.firmware_bridge.loom.identify import Identified, identify_weft
-from chromaloop.firmware_bridge.loom.lot import Construction, Swatch, on_warp
-from chromaloop.firmware_bridge.loom.yarns import Colour, Value, Yarn
 from chromaloop.inference.cloth.layout import WEAVES
 from chromaloop.inference.cloth.matching import Lab
 from chromaloop.inference.runtime import Model

@@ -1,12 +1,12 @@
 """Every decision of the loom station. No I/O and no clock: the live loop and replay share it."""
 
 from chromaloop.config.errors import InputError
-from chromaloop.firmware_bridge.loom.cloth import name_settings, planned_cloth
-from chromaloop.firmware_bridge.loom.commands import handle_command
+from chromaloop.firmware_bridge.loom.colour.yarns import Yarn
+from chromaloop.firmware_bridge.loom.control.cloth import name_settings, planned_cloth
+from chromaloop.firmware_bridge.loom.control.commands import handle_command
+from chromaloop.firmware_bridge.loom.control.restock import recoloured
+from chromaloop.firmware_bridge.loom.control.state import LoomState
 from chromaloop.firmware_bridge.loom.records import Decision, Event, Fault, Results, Seen, Stocked
-from chromaloop.firmware_bridge.loom.restock import recoloured
-from chromaloop.firmware_bridge.loom.state import LoomState
-from chromaloop.firmware_bridge.loom.yarns import Yarn
 from chromaloop.firmware_bridge.station.commands import RefusedError
 
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from chromaloop.colorimetry.readings import Readings, Spectra
 from chromaloop.config.loom import Tolerance
-from chromaloop.firmware_bridge.loom.lot import Construction, Swatch
-from chromaloop.firmware_bridge.loom.shade import Ranking, ShadeModel, ShadeProblem
-from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
+from chromaloop.firmware_bridge.loom.colour.lot import Construction, Swatch
+from chromaloop.firmware_bridge.loom.colour.shade import Ranking, ShadeModel, ShadeProblem
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour, Yarn
 from chromaloop.inference.cloth.layout import CLOTH, WEAVES, YARN, channels
 from chromaloop.inference.runtime import Model
 from chromaloop.inference.training import train

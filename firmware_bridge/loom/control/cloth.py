@@ -6,9 +6,9 @@ from operator import attrgetter
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.draft import Area, Draft, areas, named_weave
 from chromaloop.drivers.machines.loom_contract import LoomSettings
-from chromaloop.firmware_bridge.loom.lot import Construction, Swatch
+from chromaloop.firmware_bridge.loom.colour.lot import Construction, Swatch
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour, Yarn
 from chromaloop.firmware_bridge.loom.records import Plan
-from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
 from chromaloop.firmware_bridge.station.commands import RefusedError
 
 planned_cloth = attrgetter("warp", "weft", "yarns", "draft", "weave", "picks_per_cm")

@@ -4,9 +4,9 @@ import numpy as np
 
 from chromaloop.colorimetry.difference import ciede2000
 from chromaloop.config.errors import InputError
-from chromaloop.firmware_bridge.loom import guard
-from chromaloop.firmware_bridge.loom.lot import Swatch
-from chromaloop.firmware_bridge.loom.state import LoomState
+from chromaloop.firmware_bridge.loom.colour.lot import Swatch
+from chromaloop.firmware_bridge.loom.control import guard
+from chromaloop.firmware_bridge.loom.control.state import LoomState
 
 _FAR_BOUNDS = 3
 _LEAST_FAR_DE00 = 6.0  # a new dye lot can miss by several units, however good the model is

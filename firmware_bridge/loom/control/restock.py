@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from chromaloop.firmware_bridge.loom.lot import Swatch
+from chromaloop.firmware_bridge.loom.colour.lot import Swatch
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour, Yarn
 from chromaloop.firmware_bridge.loom.records import Plan
-from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
 
 
 def recoloured(plan: Plan, stock: Sequence[Yarn]) -> tuple[Plan, str | None]:

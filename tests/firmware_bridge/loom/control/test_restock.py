@@ -26,7 +26,7 @@ def correct(shop, **labs):
 
 
 def test_the_plc_is_told_the_corrected_prediction_without_any_command(shop, plc, monkeypatch):
-    monkeypatch.setattr("chromaloop.firmware_bridge.loom.stock_watch._LOOK_EVERY_S", 0.01)
+    monkeypatch.setattr("chromaloop.firmware_bridge.loom.links.stock_watch._LOOK_EVERY_S", 0.01)
     with shop.running() as loop:
         before = wait_for(lambda: plc.report).lab
         correct(shop, sky="40,-5,-30")

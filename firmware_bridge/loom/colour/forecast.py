@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chromaloop.firmware_bridge.loom.lot import Construction, Swatch, correction, on_warp
-from chromaloop.firmware_bridge.loom.yarns import Value
+from chromaloop.firmware_bridge.loom.colour.lot import Construction, Swatch, correction, on_warp
+from chromaloop.firmware_bridge.loom.colour.yarns import Value
 from chromaloop.inference.cloth.layout import YARN
 from chromaloop.inference.cloth.matching import Lab, predict_cloths
 from chromaloop.inference.runtime import Answer, Model

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from chromaloop.config.errors import InputError
-from chromaloop.firmware_bridge.loom.yarns import Yarn
+from chromaloop.firmware_bridge.loom.colour.yarns import Yarn
 
 _LOOK_EVERY_S = 0.5
 

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from chromaloop.colorimetry.readings import Floats
-from chromaloop.firmware_bridge.loom.yarns import Colour, Value, Yarn
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour, Value, Yarn
 from chromaloop.inference.cloth.layout import MOST_PER_CM
 
 # How much of a miss, in Lab units, is expected from each cause. Only the ratios matter.

@@ -7,9 +7,9 @@ import numpy as np
 
 from chromaloop.colorimetry.difference import ciede2000
 from chromaloop.config.errors import InputError
-from chromaloop.firmware_bridge.loom.forecast import MOST_LISTED, Forecast, model_for
-from chromaloop.firmware_bridge.loom.lot import Construction, Swatch
-from chromaloop.firmware_bridge.loom.yarns import Colour, Yarn
+from chromaloop.firmware_bridge.loom.colour.forecast import MOST_LISTED, Forecast, model_for
+from chromaloop.firmware_bridge.loom.colour.lot import Construction, Swatch
+from chromaloop.firmware_bridge.loom.colour.yarns import Colour, Yarn
 from chromaloop.inference.cloth.layout import WARP
 from chromaloop.inference.cloth.matching import match_yarn
 from chromaloop.inference.runtime import Model

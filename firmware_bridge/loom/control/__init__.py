@@ -1,0 +1,1 @@
+"""From events to decisions: state, the weaver's commands and the guard."""
