@@ -58,6 +58,9 @@ def loom_view(view: View, conditions: Conditions) -> Group:
     if view.loom:
         lines.append(Text(f"Loom: {view.loom.status.state}, {name_settings(view.loom.settings)}"))
     lines += [Text(printable([f"Measured: {line}"])) for _, line in view.cloths[-_CLOTHS_LISTED:]]
+    if view.last.grade and (grade := view.last.grade.grade):
+        verdict = "passed" if grade.passed else "FAILED"
+        lines.append(Text(f"Last grade: {verdict}, {grade.difference:.2f} {view.formula}"))
     if view.by_hand:
         lines.append(Text(printable([f"Change by hand: {view.by_hand}"]), "bold"))
         lines.append(Text("When that is done: chromaloop loom confirm STATION"))

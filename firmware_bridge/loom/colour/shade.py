@@ -103,7 +103,8 @@ class ShadeModel:
         else:
             could_pass = best.difference - (best.prediction.error_bound or 0) <= limit
             is_sure = best.prediction.calibrated and not (best.outside_training and could_pass)
-            reachable, verdict = False if is_sure else None, [self._out_of_reach(best, is_sure)]
+            reachable = False if is_sure else None
+            verdict = [self._out_of_reach(best, is_sure, problem.swatches)]
         note = " ".join([*verdict, *self._cautions(best, problem.swatches)])
         return Ranking(options=options, reachable=reachable, note=note)
 
@@ -128,6 +129,9 @@ class ShadeModel:
             doubt = _DOUBT * max(nearest_woven - best.difference, 0)
             if best.difference - doubt <= self._tolerance.limit:
                 return self._density(problem, best, steps)
+        elif not picks_range[0] <= current.picks <= picks_range[1]:
+            reason = "Weave a swatch at {:g} to {:g} picks/cm, as the job allows, and measure it."
+            return Advice(construction=None, reason=reason.format(*picks_range))
         else:
             problem = problem._replace(picks_range=(current.picks, current.picks))
         return self._weft(problem)
@@ -239,7 +243,7 @@ class ShadeModel:
             f"{cloth.picks:g} picks/cm, and measure it."
         )
 
-    def _out_of_reach(self, best: Option, is_sure: bool) -> str:
+    def _out_of_reach(self, best: Option, is_sure: bool, swatches: Sequence[Swatch]) -> str:
         cloth, limit = best.construction, self._tolerance.limit
         nearest = (
             f"The nearest is {cloth.weft.id} at {cloth.picks:g} picks/cm, with a predicted "
@@ -247,10 +251,10 @@ class ShadeModel:
         )
         if is_sure:
             return f"The target is unreachable on this warp with the stocked wefts. {nearest}"
-        return (
-            f"It is not known whether the target can be reached. {nearest} "
-            "The real cloth may differ by several units, so weave a swatch and measure it."
-        )
+        advice = "The real cloth may differ by several units, so weave a swatch and measure it."
+        if cloth.picks in _by_picks(cloth, swatches):
+            advice = "That one has been measured, so try another weave or weft."
+        return f"It is not known whether the target can be reached. {nearest} {advice}"
 
     def _cautions(self, best: Option, swatches: Sequence[Swatch]) -> Iterable[str]:
         if not best.prediction.calibrated:

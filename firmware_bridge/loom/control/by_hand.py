@@ -1,10 +1,12 @@
 """What a loom cannot be sent, so that only the weaver can say that it is set."""
 
+import re
 from zlib import crc32
 
 from chromaloop.firmware_bridge.loom.records import LoomLimits, Plan
 
 _READ_FROM_A_PLC = ("weft", "density")
+_MARK = re.compile(r" \(#[0-9a-f]{8}\)$")  # it means nothing to a weaver
 
 
 def set_up_for(plan: Plan) -> dict[str, str]:
@@ -49,7 +51,7 @@ def with_set(plan: Plan, *parts: str) -> Plan:
 
 
 def name_changes(changes: dict[str, str]) -> str:
-    return ", ".join(f"{part} to {setting}" for part, setting in changes.items())
+    return ", ".join(f"{part} to {_MARK.sub('', to)}" for part, to in changes.items())
 
 
 def _mark(numbers: object) -> str:

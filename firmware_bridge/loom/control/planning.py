@@ -43,6 +43,12 @@ def _set_yarn(
         raise RefusedError(
             f"No draft has a colour {colour_number}. Give the number of one of its colours."
         )
+    drawn = None if state.plan.weave else state.plan.draft
+    if drawn and colour_number not in (None, *drawn.warp_colours, *drawn.weft_colours):
+        raise RefusedError(
+            f"This draft has no colour {colour_number}. Give the number of one of its colours, "
+            "or load the other draft first."
+        )
     if colour:
         yarn = Yarn(id=name or f"measured {role}", colour=colour)
     else:

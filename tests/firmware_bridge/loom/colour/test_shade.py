@@ -131,6 +131,20 @@ def test_a_fixed_density_asks_for_no_trial():
     assert advice.construction == cloth("rose")
 
 
+def test_a_cloth_far_outside_the_range_gets_no_proposal_at_its_density():
+    loose = cloth(picks=12)
+    problem = ShadeProblem(weave(cloth("rose", 12)).colour, loose, STOCK, RANGE, [weave(loose)])
+    advice = shade_model("law").propose(problem, STEP)
+    assert advice.construction is None
+    assert "18 to 40" in advice.reason
+
+
+def test_no_swatch_is_asked_for_of_a_cloth_that_has_been_measured():
+    problem = ShadeProblem(weave(cloth("rose")).colour, cloth(), (), (28, 28), [weave(cloth())])
+    assert "has been measured" in shade_model("law").rank(problem).note
+    assert "weave a swatch" in shade_model("law").rank(problem._replace(swatches=())).note
+
+
 def test_only_swatches_of_this_cloth_at_two_densities_allow_a_proposal():
     others = [cloth("rose", 24), cloth(picks=24, warp="gold"), cloth(picks=24, weave="twill_face")]
     swatches = [*map(weave, others), weave(cloth()), weave(cloth())]

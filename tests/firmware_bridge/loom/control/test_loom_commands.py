@@ -93,6 +93,8 @@ def test_a_drafts_colour_numbers_are_its_own(shop):
         shop.do("loom draft", "stripe.wif")
         shop.do("loom yarn", "weft", "--stock", "navy", "--colour", 3)
         assert list(shop.do("loom draft", "stripe.wif")["view"]["plan"]["yarns"]) == ["3"]
+        absent = shop.do("loom yarn", "weft", "--stock", "navy", "--colour", 9)
+        assert "has no colour 9" in absent["reason"]
         assert shop.do("loom send", "--selector", 2)["outcome"] == "refused"
         shop.do("loom send")
         shop.do("loom pick", 1)

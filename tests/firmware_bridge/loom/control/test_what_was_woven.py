@@ -1,12 +1,16 @@
 """The station learns only what was woven, and shows only what still holds."""
 
 import csv
+from dataclasses import replace
 
 import pytest
 
+from chromaloop.colorimetry.draft import named_weave
 from chromaloop.firmware_bridge.loom.colour.yarns import Colour
+from chromaloop.firmware_bridge.loom.control.doubt import far_de00
 from chromaloop.firmware_bridge.loom.job_history import read_job_history
 from chromaloop.firmware_bridge.loom.records import Command
+from tests.console.commands.running import call
 from tests.firmware_bridge.loom.shop import JOB, Shop, colour
 
 RED = Colour(lab=(40, 55, 30))
@@ -75,6 +79,32 @@ def test_a_doubtful_reading_teaches_nothing_until_it_is_kept(shop, slip):
     assert shop.replay_agrees()
 
 
+@pytest.mark.parametrize(
+    ("wefts", "third", "is_learnt"),
+    [
+        ((2, 2, 2, 3) * 10, "navy", False),
+        ((2, 2, 2, 3) * 10, "sky", True),
+        ((2,) * 15 + (3,) * 10 + (2,) * 15, "navy", True),  # 1 cm, across the repeat
+    ],
+)
+def test_a_blend_of_fine_stripes_is_not_learnt_as_one_of_them(shop, wefts, third, is_learnt):
+    plain = named_weave("plain", 4)
+    palette = plain.palette | {3: (1.0, 0.0, 0.0)}
+    striped = replace(plain, lifts=plain.lifts * 20, weft_colours=wefts, palette=palette)
+    with shop.running() as loop:
+        do(loop, "draft", draft=striped)
+        do(loop, "weft", name=third, number=3)
+        assert "#" not in do(loop, "send").reason
+        do(loop, "confirm")
+        reason = do(loop, "cloth", colour=colour(30)).reason
+        assert ("several at once" in reason) != is_learnt
+        assert bool(loop.ask().view.plan.swatches) == is_learnt
+
+
+def test_a_wide_bound_lets_no_more_through_than_having_no_model():
+    assert [far_de00(bound) for bound in (0.5, 3, 56, None)] == [6, 9, 15, 15]
+
+
 def test_withdrawing_takes_one_measurement_and_outdates_the_proposal(shop):
     with shop.running() as loop:
         stale = propose(loop).proposal
@@ -93,6 +123,7 @@ def test_a_restart_keeps_the_grade_and_the_proposal_which_a_hold_says_it_drops(s
     with shop.running() as loop:
         view = loop.ask().view
         assert (view.last.grade, view.proposal) == (graded, graded.proposal)
+        assert "Last grade: FAILED" in call("status", shop.station).stdout
         assert f"Proposal {graded.proposal} is dropped" in do(loop, "hold").reason
         do(loop, "resume")
     with shop.running() as loop:
