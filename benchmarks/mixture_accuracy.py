@@ -14,9 +14,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy.optimize import nnls
 from sklearn.ensemble import RandomForestRegressor
 
 from chromaloop.colorimetry.conditions import Conditions
+from chromaloop.colorimetry.tristimulus import spectra_to_lab
 from chromaloop.drivers.files.read import read_table
 from chromaloop.inference.dataset import Dataset, TableOptions
 from chromaloop.inference.folds import group_folds
@@ -62,6 +64,28 @@ def hybrid_from_lab(seen: Dataset, inputs: np.ndarray):
     return fit("mixture", replace(seen, spectra=None)).predict(inputs), None
 
 
+def single_constant(seen: Dataset, inputs: np.ndarray):
+    """Textbook Kubelka-Munk: K/S is the base's, plus each colorant's in proportion to its dose."""
+    reflectance = seen.spectra.reflectance.clip(0.003, 0.99)
+    ratios = (1 - reflectance) ** 2 / (2 * reflectance)
+    doses, new_doses = (np.column_stack([x, np.ones(len(x))]) for x in (seen.inputs, inputs))
+    # Least relative error, which serves this law better than least squares of K/S.
+    fits = [nnls(doses / (band[:, None] + 0.01), band / (band + 0.01))[0] for band in ratios.T]
+    ratios = new_doses @ np.transpose(fits)
+    spectra = replace(seen.spectra, reflectance=1 + ratios - np.sqrt(ratios**2 + 2 * ratios))
+    return spectra_to_lab(spectra, seen.conditions.illuminant, seen.conditions.observer), None
+
+
+def show_ladders(data: Dataset) -> None:
+    is_mixed = (data.inputs > 0).sum(axis=1) > 1
+    mixed, doses = data.take(is_mixed), data.inputs.sum(axis=1)
+    print("\nReal watercolours, every mixture from swatches of one pigment: mean dE00")
+    for title, rows in ("12 doses", ~is_mixed), ("1 dose", ~is_mixed & (doses == 0.04)):
+        for method in single_constant, law:
+            error = mixed.errors(method(data.take(rows), mixed.inputs)[0]).mean()
+            print(f"{title:10}{method.__name__.replace('_', ' '):18}{error:7.2f}", flush=True)
+
+
 def show(title: str, data: Dataset, methods, splits: int) -> None:
     print(f"\n{title}\n{'dE00':18}{'mean':>7}{'median':>8}{'95 %':>7}{'in bound':>10}  by split")
     for method in methods:
@@ -88,6 +112,7 @@ def main() -> None:
     methods = [plain_forest, law, hybrid]
     if arguments.reference_data:
         data = watercolours(arguments.reference_data)
+        show_ladders(data)
         title = "Real watercolours, whole pairs held out"
         show(title, data, [*methods, hybrid_from_lab], arguments.splits)
     columns = open_table(mixture.table(seed=0))

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chromaloop.colorimetry.readings import Floats
+from chromaloop.inference.card import ModelCard
 
 
 def fixed_bases(amounts: Floats) -> NDArray[np.bool_]:
@@ -24,6 +25,11 @@ def find_bases(amounts: Floats) -> NDArray[np.bool_]:
 def colorant_counts(amounts: Floats) -> NDArray[np.int64]:
     """How many ingredients each row has, not counting bases."""
     return np.asarray((amounts[:, ~find_bases(amounts)] > 0).sum(axis=1))
+
+
+def has_only_ladders(card: ModelCard) -> bool:
+    """Whether the model has several colorants, and never saw two of them together."""
+    return card.details.get("few_mixtures") == 0 and len(card.details["ingredients"]) > 1
 
 
 def least_doses(amounts: Floats) -> Floats:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.errors import InputError
 from chromaloop.inference.card import ModelCard
+from chromaloop.inference.mixture.bases import has_only_ladders
 
 Span = tuple[float, float]  # an infinite end is left as it was in training
 Sets = NDArray[np.bool_]  # (..., ingredients): which ones a formula uses
@@ -139,7 +140,11 @@ def as_trained(card: ModelCard) -> tuple[Floats, Span, Floats]:
     count = len(card.details["ingredients"])
     doses = card.details.get("least_doses", [0] * count)  # older models lack them
     low, high = card.details["total_range"]
-    return np.array(card.input_range[:count]), (low, high), np.array(doses, dtype=float)
+    spans = np.array(card.input_range[:count])
+    # A ladder's total holds one colorant, so it is no limit on mixtures unless a base made it up.
+    if has_only_ladders(card) and high - low > np.ptp(spans, axis=1).max() / 2:
+        high = spans[:, 1].sum()
+    return spans, (low, high), np.array(doses, dtype=float)
 
 
 def by_ingredient(given: Mapping[str, float], ingredients: Sequence[str]) -> Floats:

@@ -11,6 +11,7 @@ from chromaloop.colorimetry.difference import ciede2000, local_metric
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.errors import InputError
 from chromaloop.inference.card import ModelCard
+from chromaloop.inference.mixture.bases import has_only_ladders
 from chromaloop.inference.mixture.formulas import ANY_DOSING, OPEN, Dosing, Limits, Sets, Span
 from chromaloop.inference.runtime import Answer, Model
 
@@ -98,12 +99,15 @@ def best_formulas(
     card: ModelCard, predict: Predictor, limits: Limits, goal: Goal, metamerism: Metamerism | None
 ) -> list[Formula]:
     """Those that reach the goal rank by metamerism, cost, fewest ingredients, then CIEDE2000."""
-    search = _Search(predict, limits, goal.lab, np.random.default_rng(goal.seed))
+    # Ladders are measured in order to mix, though every mixture is outside their domain.
+    is_ladders = has_only_ladders(card)
+    rng = np.random.default_rng(goal.seed)
+    search = _Search(predict, limits, goal.lab, rng, 0.0 if is_ladders else _OUTSIDE_COST)
     is_by_size = metamerism is None and limits.unit_costs is None
     amounts, misses = _best_of_each_set(
         search,
         goal,
-        card.details.get("most_ingredients", math.inf),
+        math.inf if is_ladders else card.details.get("most_ingredients", math.inf),
         goal.alternatives if is_by_size else math.inf,
     )
     if not len(amounts):
@@ -142,6 +146,7 @@ class _Search:
     limits: Limits
     target: Floats
     rng: np.random.Generator
+    outside_cost: float
 
     def best(self, sets: Sets) -> tuple[Floats, Floats]:
         """Finds the best amounts for each set, and their cost."""
@@ -196,7 +201,7 @@ class _Search:
     def _cheapest(self, tries: Floats, is_allowed: Sets | bool = True) -> tuple[Floats, Floats]:
         lab, in_domain = self._predict(tries)
         costs = np.where(
-            is_allowed, ciede2000(self.target, lab) + _OUTSIDE_COST * ~in_domain, np.inf
+            is_allowed, ciede2000(self.target, lab) + self.outside_cost * ~in_domain, np.inf
         )
         return tries[np.arange(len(tries)), costs.argmin(axis=1)], costs.min(axis=1)
 

@@ -40,6 +40,10 @@ from chromaloop.workflows.progress import Progress
 from chromaloop.workflows.recipes.table import TableRecipe
 
 _FINEST_STEP = 1e-12
+_THINNING = (
+    "Only the table's ingredients were tried. If the batch is too strong and can be thinned, "
+    "give its base or diluent a column in the table, and train again."
+)
 
 
 class MixtureRecipe(TableRecipe):
@@ -126,7 +130,10 @@ class MixtureRecipe(TableRecipe):
         settings = [f"Settings: {named_values(found.settings)}"] if found.settings else []
         if isinstance(found, Correction):
             return [*settings, *_correction_lines(found)]
-        return [*settings, *aligned(_formula_rows("formula", found.formulas))]
+        lines = [*settings, *aligned(_formula_rows("formula", found.formulas))]
+        if not found.formulas[0].in_domain:
+            lines.append("No formula outside the domain counts as within reach. Test a sample.")
+        return lines
 
     def as_trained(self, card: ModelCard, table: Table, choices: Choices) -> Choices:
         if (named := card.details.get("named_inputs")) and all(name in table for name in named):
@@ -173,9 +180,10 @@ def _formula_rows(heading: str, formulas: Sequence[Formula]) -> list[list[str]]:
 
 def _correction_lines(found: Correction) -> list[str]:
     state = f"The batch is {found.batch_de00:.2f} dE00 from the target."
+    thinning = [_THINNING] * (not found.reached and not found.dilutes)
     if not found.additions:
         advice = "Add nothing." if found.reached else "No addition helps. Make a new batch."
-        return [f"{state} {advice}"]
+        return [f"{state} {advice}", *thinning]
     totals = ["new total", *(f"{each.new_total:g}" for each in found.additions)]
     rows = zip(_formula_rows("add", found.additions), totals, strict=True)
     return [
@@ -183,6 +191,7 @@ def _correction_lines(found: Correction) -> list[str]:
         *aligned([[row[0], total, *row[1:]] for row, total in rows]),
         f"With the first, the batch holds {named_values(found.additions[0].new_formula)}.",
         *["This assumes that only the proportions decide the colour."] * found.dilutes,
+        *thinning,
     ]
 
 

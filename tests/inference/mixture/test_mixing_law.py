@@ -8,12 +8,16 @@ from hypothesis import strategies as st
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.inference.dataset import TableOptions
 from chromaloop.inference.mixture.calibration import _Problem
+from chromaloop.inference.mixture.correction import correct_batch
 from chromaloop.inference.mixture.fitting import fit_law
 from chromaloop.inference.mixture.law import Constants, MixtureLaw, band_weights
+from chromaloop.inference.mixture.matching import Goal, match_formula
 from chromaloop.inference.mixture.table import read_training
+from chromaloop.inference.runtime import Model
 from chromaloop.inference.training import train
 from chromaloop.workflows.models.summary import validation_lines
 from chromaloop.workflows.models.tables import open_table
+from chromaloop.workflows.recipes.recipe import find_recipe
 
 NM = np.arange(400, 701, 10)
 PAINTS = ("white", "yellow", "red", "blue")
@@ -109,7 +113,22 @@ def test_a_fixed_base_changes_no_prediction():
     assert found == pytest.approx(fit_law(without, 0).predict(RECIPES), abs=1e-6)
 
 
-def test_ladders_alone_train_and_say_that_no_mixture_was_validated():
-    card = train("mixture", in_white(ladders(0.5, 1, 4), False), "law").card
+def test_ladders_alone_train_and_match_mixtures_that_they_call_unvalidated():
+    model = Model.from_bytes(train("mixture", in_white(ladders(0.5, 1, 4), False), "law").onnx)
+    best = match_formula(model, painted(np.array([[100, 3, 0, 2]])).outputs[0]).formulas[0]
+    assert best.amounts == pytest.approx({"white": 100, "yellow": 3, "blue": 2}, rel=0.15)
+    assert not best.in_domain
+    card = model.card
     assert card.held_out_groups.folds == 3  # one for each step of the ladders
     assert validation_lines(card)[-1].startswith("No mixture was validated")
+
+
+def test_paint_that_is_too_strong_in_one_colour_is_enlarged_with_the_others(monkeypatch):
+    monkeypatch.setattr("chromaloop.inference.training._SHORT_TABLE_FOLDS", 2)  # for speed
+    model = Model.from_bytes(train("mixture", opaque_paint(60, 0), "law").onnx)
+    aim, made = painted(np.array([[0.5, 0.4, 0, 0.2], [0.5, 0.4, 0, 0.28]])).outputs
+    batch = {"white": 0.5, "yellow": 0.4, "blue": 0.2}
+    found = correct_batch(model, Goal(aim, 0.3), batch, made)
+    assert found.additions[0].amounts == pytest.approx({"white": 0.2, "yellow": 0.16}, abs=0.04)
+    barred = correct_batch(model, Goal(aim), batch, made, {"white": (0, 0), "yellow": (0, 0)})
+    assert "diluent" in find_recipe("mixture").match_lines(barred)[-1]
