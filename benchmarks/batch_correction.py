@@ -6,6 +6,7 @@ Each target is the true colour of a formula that training never saw. Its batch i
 formula, but one colorant is 15-35 % weak or strong, in the addition too. Weighing and readings are
 noisy. The first advice is followed, with the default tolerance. Every batch counts, even one that
 needs no addition or that none can help. Neither simulator uses the model's law.
+The floor is the best addition that a search finds with the simulator and the true strengths.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 
 from chromaloop.colorimetry.difference import ciede2000
 from chromaloop.colorimetry.readings import Floats
@@ -53,8 +55,16 @@ PRODUCTS = (
 )
 
 
+def floor(product: Product, made: Floats, target: Floats) -> float:
+    def miss(added: Floats) -> float:
+        return float(ciede2000(target, product.true_lab((made + added)[None]))[0] ** 2)
+
+    bounds = [(0, made.sum())] * len(made)
+    return float(np.sqrt(minimize(miss, np.zeros(len(made)), bounds=bounds, method="SLSQP").fun))
+
+
 def errors(product: Product, batches: int, method: str) -> Floats:
-    """Gives each batch's strength, and its true CIEDE2000 before and after the correction."""
+    """Gives each batch's strength, and its true CIEDE2000 before, after and at the floor."""
     rng = np.random.default_rng(0)
     grams = product.formulas(rng, _ROWS, [1, 2, 3, 4], 20)
     table = zip([*product.names, *"Lab"], [*grams.T, *product.measure(grams, rng).T], strict=True)
@@ -75,7 +85,8 @@ def errors(product: Product, batches: int, method: str) -> Floats:
         advice = found.additions[0].amounts if found.additions else {}
         added = np.array([advice.get(name, 0) for name in product.names])
         mended = made + added * strengths * rng.normal(1, _WEIGHING_ERROR, len(formula))
-        rows.append([strength, *ciede2000(target, product.true_lab(np.array([made, mended])))])
+        misses = ciede2000(target, product.true_lab(np.array([made, mended])))
+        rows.append([strength, *misses, floor(product, made, target)])
     return np.array(rows)
 
 
@@ -84,13 +95,13 @@ def main() -> None:
     parser.add_argument("--batches", type=int, default=40)
     parser.add_argument("--method", choices=("law", "hybrid"), default="law")
     arguments = parser.parse_args()
-    print(f"{'Mean dE00':30}{'before':>8}{'after':>8}{'made worse':>12}")
+    print(f"{'Mean dE00':30}{'before':>8}{'after':>8}{'floor':>8}{'made worse':>12}")
     for product in PRODUCTS:
-        strength, before, after = errors(product, arguments.batches, arguments.method).T
+        strength, before, after, best = errors(product, arguments.batches, arguments.method).T
         for name, rows in (("all", strength > 0), ("weak", strength < 1), ("strong", strength > 1)):
             title = f"{product.title}, {name}"
             print(
-                f"{title:30}{before[rows].mean():8.2f}{after[rows].mean():8.2f}"
+                f"{title:30}{before[rows].mean():8.2f}{after[rows].mean():8.2f}{best[rows].mean():8.2f}"
                 f"{f'{(after > before)[rows].sum()} of {rows.sum()}':>12}",
                 flush=True,
             )
