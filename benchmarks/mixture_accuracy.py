@@ -81,8 +81,11 @@ def show_ladders(data: Dataset) -> None:
     mixed, doses = data.take(is_mixed), data.inputs.sum(axis=1)
     print("\nReal watercolours, every mixture from swatches of one pigment: mean dE00")
     for title, rows in ("12 doses", ~is_mixed), ("1 dose", ~is_mixed & (doses == 0.04)):
-        for method in single_constant, law:
-            error = mixed.errors(method(data.take(rows), mixed.inputs)[0]).mean()
+        cells = np.hstack([data.inputs, data.spectra.reflectance])[rows].T
+        columns = open_table(dict(zip([*data.input_names, *BANDS], cells, strict=True)))
+        ladders = read_training(columns, TableOptions(conditions=data.conditions))
+        for method in single_constant, law, hybrid:
+            error = mixed.errors(method(ladders, mixed.inputs)[0]).mean()
             print(f"{title:10}{method.__name__.replace('_', ' '):18}{error:7.2f}", flush=True)
 
 

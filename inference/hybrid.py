@@ -62,7 +62,8 @@ class Hybrid:
 
 def fit_hybrid(recipe: Fitting, data: Dataset, seed: int) -> Fitted:
     """The bare law, unless a forest does clearly better on groups held out of these rows."""
-    shape = smallest_good(_trial_errors(recipe, data, seed), len(data))
+    errors = _trial_errors(recipe, data, seed) if recipe.can_test_forest(data) else {}
+    shape = smallest_good(errors, len(data))
     law = fitted_law(recipe, data, seed)
     return law if shape == NO_FOREST else Hybrid(law, _forest_on_misses(law, data, shape, seed))
 

@@ -55,6 +55,7 @@ class Fitting:
     lab_inputs: Sequence[str] = ()  # the inputs that are in CIELAB units
     other_methods: Mapping[str, Callable[[Dataset, int], Fitted]] = field(default_factory=dict)
     limits: Callable[[Dataset], Limits] | None = None
+    can_test_forest: Callable[[Dataset], bool] = lambda data: True  # on rows like those to come
 
     @property
     def methods(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.inference.dataset import Dataset, Ints
+from chromaloop.inference.mixture.bases import find_bases
 from chromaloop.inference.mixture.calibration import calibrate
 from chromaloop.inference.mixture.law import MixtureLaw, band_weights
 from chromaloop.inference.mixture.limits import FormulaLimits
@@ -29,4 +30,17 @@ def _sample(amounts: Floats, seed: int) -> Ints:
     return np.sort(order[:_ENOUGH_ROWS])
 
 
-FITTING = Fitting(fit_law, FOREST_GRID, random_folds=(5,), limits=FormulaLimits.of)
+def _can_test_forest(data: Dataset) -> bool:
+    """Ladders cannot show whether a forest helps mixtures. But only a forest sees settings."""
+    if data.details["few_mixtures"] is None or data.details["settings"]:
+        return True
+    return bool((~find_bases(data.inputs)).sum() < 2)
+
+
+FITTING = Fitting(
+    fit_law,
+    FOREST_GRID,
+    random_folds=(5,),
+    limits=FormulaLimits.of,
+    can_test_forest=_can_test_forest,
+)

@@ -52,7 +52,7 @@ def validation_lines(card: ModelCard) -> list[str]:
     if card.forest:
         lines.append(f"Forest: {card.forest.trees} trees, {card.forest.leaves} leaves")
     elif card.method == "hybrid":
-        lines.append("Forest: none, since none improved on the law")
+        lines.append("Forest: none, since none was shown to improve on the law")
     lines += _colour_errors(checks) if card.is_colour else _property_errors(checks)
     covered = (f"{100 * check.coverage:.0f} % ({name})" for name, check in checks.items())
     lines.append(f"Within the 90 % error bound: {', '.join(covered)}")
@@ -64,8 +64,8 @@ def validation_lines(card: ModelCard) -> list[str]:
         lines.append(
             f"Mixtures were not validated apart, since the table has only {mixed}. Measure more."
             if mixed
-            else "No mixture was validated: no row has two colorants. Mixtures are predicted by "
-            "the law, and are outside the domain. Measure some, and train again."
+            else "No mixture was validated: no row has two colorants. Every mixture is "
+            "outside the domain. Measure some, and train again."
         )
     return lines
 

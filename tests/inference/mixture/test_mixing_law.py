@@ -14,7 +14,7 @@ from chromaloop.inference.mixture.law import Constants, MixtureLaw, band_weights
 from chromaloop.inference.mixture.matching import Goal, match_formula
 from chromaloop.inference.mixture.table import read_training
 from chromaloop.inference.runtime import Model
-from chromaloop.inference.training import train
+from chromaloop.inference.training import fit, train
 from chromaloop.workflows.models.summary import validation_lines
 from chromaloop.workflows.models.tables import open_table
 from chromaloop.workflows.recipes.recipe import find_recipe
@@ -121,6 +121,13 @@ def test_ladders_alone_train_and_match_mixtures_that_they_call_unvalidated():
     card = model.card
     assert card.held_out_groups.folds == 3  # one for each step of the ladders
     assert validation_lines(card)[-1].startswith("No mixture was validated")
+
+
+def test_ladders_get_no_forest_even_where_one_would_mend_them():
+    data = in_white(ladders(*np.linspace(0.5, 4, 24)), False)
+    data = replace(data, outputs=data.outputs + 5 * np.sin(3 * data.inputs[:, 1:]))
+    unseen = in_white(RECIPES, False).inputs
+    assert fit("mixture", data).predict(unseen) == pytest.approx(fit_law(data, 0).predict(unseen))
 
 
 def test_paint_that_is_too_strong_in_one_colour_is_enlarged_with_the_others(monkeypatch):
