@@ -1,7 +1,7 @@
 """A printed chart: the colours of its patches, and of the tones between them."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -9,6 +9,16 @@ from chromaloop.colorimetry.readings import Floats
 
 FARTHEST_PATCH_PCT = 15.0  # in any one ink
 _NEIGHBOURS = 80
+
+
+class Printing(Protocol):
+    """A chart, a profile or a model of a print."""
+
+    @property
+    def inks(self) -> tuple[str, ...]: ...
+
+    def lab_at(self, tones_pct: Floats) -> Floats:
+        """For rows of the inks' tones. NaN where the colour is not known."""
 
 
 @dataclass(frozen=True, eq=False)

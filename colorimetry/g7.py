@@ -64,9 +64,14 @@ def weighted_differences(
     tone_pct: ArrayLike, aim_lab: ArrayLike, lab: ArrayLike
 ) -> tuple[Floats, Floats]:
     """The sizes of the lightness and chromaticness errors, which count for less above 50 %."""
-    weight = 1 - 0.75 * _into_shadows(np.asarray(tone_pct, dtype=float))
+    share = weight(tone_pct)
     light, a, b = np.moveaxis(np.subtract(lab, aim_lab), -1, 0)
-    return np.asarray(weight * np.abs(light)), np.asarray(weight * np.hypot(a, b))
+    return np.asarray(share * np.abs(light)), np.asarray(share * np.hypot(a, b))
+
+
+def weight(tone_pct: ArrayLike) -> Floats:
+    """How much an error counts at this tone."""
+    return 1 - 0.75 * _into_shadows(np.asarray(tone_pct, dtype=float))
 
 
 def _into_shadows(tone_pct: Floats) -> Floats:

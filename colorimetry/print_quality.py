@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chromaloop.colorimetry.cielab import lab_to_lch
+from chromaloop.colorimetry.cielab import lab_to_lch, lab_to_xyz
 from chromaloop.colorimetry.difference import ciede2000, de76
+from chromaloop.colorimetry.illuminants import white_point
 from chromaloop.colorimetry.readings import Floats
 
 
@@ -48,6 +49,8 @@ TVI_CURVES = {
     "D": (-0.4441, 1.4386, -2.3805, 1.3860, 0.0),
     "E": (-0.0438, 0.7664, -2.1929, 1.4703, 0.0),
 }
+# The mix of X, Y and Z that each ink absorbs.
+_ABSORBED_XYZ = {"C": (1, 0, -0.55), "M": (0, 1, 0), "Y": (0, 0, 1), "K": (0, 1, 0)}
 
 
 class Tolerance(NamedTuple):
@@ -82,6 +85,17 @@ def tvi_tolerance_pct(tone_pct: ArrayLike) -> Floats:
 def tone_value_pct(tint_density: ArrayLike, solid_density: ArrayLike) -> Floats:
     """Murray-Davies. Tone value increase is this less the nominal tone."""
     return _percent(_absorbed(tint_density), _absorbed(solid_density))
+
+
+def xyz_tone_value_pct(
+    ink: str, paper_lab: ArrayLike, tint_lab: ArrayLike, solid_lab: ArrayLike
+) -> Floats:
+    """Murray-Davies for a process ink without its densities, from Lab for D50 and 2 degrees."""
+    paper, tint, solid = (
+        lab_to_xyz(np.asarray(lab, dtype=float), white_point("D50", 2)) @ _ABSORBED_XYZ[ink]
+        for lab in (paper_lab, tint_lab, solid_lab)
+    )
+    return _percent(paper - tint, paper - solid)
 
 
 def print_contrast_pct(tint_density: ArrayLike, solid_density: ArrayLike) -> Floats:

@@ -9,10 +9,11 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, Protocol, Self
+from typing import Literal, Self
 
 import numpy as np
 
+from chromaloop.colorimetry.chart import Printing
 from chromaloop.colorimetry.conditions import Backing, Conditions
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.colorimetry.substrate import substrate_corrected
@@ -35,16 +36,6 @@ _MID_TONES = {
         (72.89, -12.97, -33.07), (69.73, 36.19, -9.91), (90.00, -2.61, 37.42), (60.65, 1.55, -5.23),
     ),
 }  # fmt: skip
-
-
-class Printing(Protocol):
-    """A chart or a profile."""
-
-    @property
-    def inks(self) -> tuple[str, ...]: ...
-
-    def lab_at(self, tones_pct: Floats) -> Floats:
-        """For rows of the inks' tones. NaN where the colour is not known."""
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,8 @@ import numpy as np
 
 from chromaloop.colorimetry import g7
 from chromaloop.colorimetry import print_quality as quality
-from chromaloop.colorimetry.cielab import lab_to_xyz
 from chromaloop.colorimetry.density import FILTERS
 from chromaloop.colorimetry.difference import ciede2000
-from chromaloop.colorimetry.illuminants import white_point
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.firmware_bridge.press.measured_job import MeasuredJob
 from chromaloop.firmware_bridge.press.scans.bar_colours import BarColours, Recipe
@@ -20,8 +18,6 @@ from chromaloop.workflows.reports.press.figures import is_within, summary
 
 # The other aims were not made on one of the 2013 curves.
 TVI_CURVE_OF_AIM = {"FOGRA51": "A", "FOGRA52": "C"}
-# The mix of X, Y and Z that each ink absorbs.
-_ABSORBED_XYZ = {"C": (1, 0, -0.55), "M": (0, 1, 0), "Y": (0, 0, 1), "K": (0, 1, 0)}
 _GREYS_PCT = ((25, 19, 19), (50, 40, 40), (75, 66, 66))
 
 
@@ -142,12 +138,10 @@ class TintFigures:
         """
         if self.curve:
             return float(quality.tvi_aim_pct(tone_pct, self.curve))
-        bar, light = self._history.reference, self._history.setup.conditions
-        printed = [bar.of().lab, bar.of((ink, tone_pct)).lab, bar.of((ink, 100)).lab]
-        white = white_point(light.illuminant, light.observer)
-        xyz = lab_to_xyz(np.array([self._aim_ramp(ink, tone_pct), printed]), white)
-        paper, tint, solid = (xyz @ _ABSORBED_XYZ[ink]).T
-        aim_pct, print_pct = 100 * (paper - tint) / np.where(paper > solid, paper - solid, nan)
+        bar = self._history.reference
+        printed = bar.of().lab, bar.of((ink, tone_pct)).lab, bar.of((ink, 100)).lab
+        aim_pct = quality.xyz_tone_value_pct(ink, *self._aim_ramp(ink, tone_pct))
+        print_pct = quality.xyz_tone_value_pct(ink, *printed)
         return float(_increase(bar, ink, tone_pct) + aim_pct - print_pct)
 
     def _aim_ramp(self, ink: str, tone_pct: float) -> Floats:
