@@ -12,6 +12,7 @@ from chromaloop.firmware_bridge.press.control.state import State
 from chromaloop.firmware_bridge.press.inking.ductor import (
     JUMP_ERROR,
     Rollers,
+    best_strokes,
     pre_inking,
     run_out_sheets,
 )
@@ -54,13 +55,11 @@ def _take_result(state: State, report: DuctorReport) -> str:
     for index, unit in state.units.items():
         if not (unit.estimator and (count := report.counts[index])):
             continue
-        film = unit.estimator.forecast(at)
         if report.task == "pre_ink":
-            turns = count * (state.setup.ductor.revolutions_per_stroke or 0)
-            film = unit.estimator.idle_train().advance(film, [(unit.history.now, turns)])
-            unit.estimator.jump(at, film, JUMP_ERROR)
+            unit.pre_inked(at, round(count * (state.setup.ductor.revolutions_per_stroke or 0)))
         elif index in rollers:
-            unit.estimator.jump(at, film * rollers[index].share_left(count), JUMP_ERROR)
+            film = unit.estimator.forecast(at) * rollers[index].share_left(count)
+            unit.estimator.jump(at, film, JUMP_ERROR)
         else:
             unit.forget_film()
     if report.task == "pre_ink":
@@ -218,16 +217,15 @@ def begin_pre_inking(
         return ""
     if state.status.state != "off_impression":
         return "It does not pre-ink, because the press is not running off impression."
-    strokes, now = {}, state.status.impression
+    plans, now = {}, state.status.impression
     for index, start in starts.items():
         unit, move = state.units[index], state.preset[index]
         assert unit.estimator
-        assert move.steady
         if unit.locks:
             continue
         rest_pct = np.where(unit.fixed, unit.keys_pct, steady[index].keys_pct)
         job = KeySetting(rest_pct, np.zeros_like(rest_pct), unit.pace_at(move.sweep_pct))
-        keys_pct, count = pre_inking(
+        plans[index] = pre_inking(
             unit.estimator,
             unit.history,
             now,
@@ -238,12 +236,14 @@ def begin_pre_inking(
             unit.limits,
             turns,
         )
-        if count:
-            state.preset[index], strokes[index] = move._replace(keys_pct=keys_pct), count
-            unit.overdrive.ease_to(move.steady)
-    if not strokes:
+    if not (count := best_strokes(list(plans.values()))):
         return "The rollers need no pre-inking."
-    state.ductor.pre_inking = PreInking(strokes, starts, steady, wait)
+    for index, by_strokes in plans.items():
+        move = state.preset[index]
+        assert move.steady
+        state.preset[index] = move._replace(keys_pct=by_strokes[count].keys_pct)
+        state.units[index].overdrive.ease_to(move.steady)
+    state.ductor.pre_inking = PreInking(dict.fromkeys(plans, count), starts, steady, wait)
     for side in state.sides_of(starts):
         side.ease_at = now  # if the plan is dropped, no sheet should be printed on these keys
     return "It pre-inks first: stay off impression until the keys are in place."

@@ -12,6 +12,7 @@ from chromaloop.firmware_bridge.press.control.response_watch import ResponseWatc
 from chromaloop.firmware_bridge.press.control.scale import Scale
 from chromaloop.firmware_bridge.press.control.shift_watch import ShiftWatch
 from chromaloop.firmware_bridge.press.control.targets import Target
+from chromaloop.firmware_bridge.press.inking.ductor import JUMP_ERROR
 from chromaloop.firmware_bridge.press.inking.estimator import Estimator
 from chromaloop.firmware_bridge.press.inking.first_guess import PRIOR
 from chromaloop.firmware_bridge.press.inking.ink_train import Constant, KeySetting, pace_of
@@ -160,6 +161,12 @@ class Unit:
     def speed_changed(self, impression: int, sheets_per_hour: int) -> None:
         self._sheets_per_hour = sheets_per_hour
         self.history.record(impression, self.keys_pct, self.pace_at(self.sweep_pct))
+
+    def pre_inked(self, impression: int, revolutions: int) -> None:
+        assert self.estimator
+        self.estimator.idle(impression, revolutions, JUMP_ERROR)
+        if self._began is not None:  # so that it still points to the keys that were found
+            self._began -= revolutions
 
     def pace_at(self, sweep_pct: float | None) -> Floats:
         return pace_of(sweep_pct, self._sheets_per_hour)

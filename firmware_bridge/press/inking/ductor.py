@@ -1,6 +1,7 @@
 """What the ductor can do between two jobs: a run-out takes ink off, and pre-inking puts it on.
 
-Both change the ink that the rollers hold, which the filter takes as one jump of the film.
+A run-out is taken as one jump of the film. Pre-inking is not: its ink is as late as any key's, so
+the first strokes still bring the last job's ink, and the ink of the last ones comes while printing.
 """
 
 from copy import deepcopy
@@ -21,9 +22,10 @@ from chromaloop.firmware_bridge.press.inking.ink_train import (
 )
 from chromaloop.firmware_bridge.press.inking.key_history import LATE_SHARE, LATE_SHEETS, KeyHistory
 
-JUMP_ERROR = 0.2  # of a predicted jump, and of what idle rollers hand back to the duct
+JUMP_ERROR = 0.2  # of what either is predicted to do to the film
 _AIMED_AT = (0.5, 1, 2, 4)  # times the sheets that the job's own ink takes to arrive
 _STROKE_CHOICES = 9
+_IDLE_DOUBT = 0.2  # of what idle rollers hand back to the duct
 _KEY_CAUTION = 1e-5  # 10 % between a pre-inking key and the job's costs as much as 3 % of film
 _UNCOUNTED_WEIGHT = 0.01
 _OUT_PCT = 10  # of a unit's zones may be out on a good sheet
@@ -76,6 +78,16 @@ def run_out_sheets(units: list[Rollers], most: int) -> int:
     return int(np.argmin(spoilt + clearing))
 
 
+class Plan(NamedTuple):
+    keys_pct: Floats
+    cost: float  # about the square of the error that is left in the film
+
+
+def best_strokes(units: list[dict[int, Plan]]) -> int:
+    """One number for all units: a duct roller turns on while its ductor waits for the others."""
+    return min(units[0], key=lambda n: sum(unit[n].cost for unit in units)) if units else 0
+
+
 def pre_inking(
     estimator: Estimator,
     history: KeyHistory,
@@ -86,14 +98,12 @@ def pre_inking(
     fixed: Mask,
     limits: Limits,
     revolutions_per_stroke: float,
-) -> tuple[Floats, int]:
-    """The keys and strokes after which the `job`'s steady keys print nearest to `film`."""
+) -> dict[int, Plan]:
+    """By strokes, the keys after which the `job`'s steady keys print nearest to `film`."""
     train, idle, first = estimator.train, estimator.idle_train(), estimator.forecast(now)
     ahead, planned = (train.delay + LATE_SHEETS) * np.array(_AIMED_AT), deepcopy(history)
     planned.record(now, job.keys_pct, job.pace)
-    since = now - train.delay
-    unaided = np.array([train.advance(first, planned.stretches(since, since + t)) for t in ahead])
-    unaided = (unaided - film / (1 + train.surge * surge_fade(ahead)[:, None])).ravel()
+    wanted = (film / (1 + train.surge * surge_fade(ahead)))[:, None]
     decay = np.vstack([train.decay(t) for t in ahead])
     weights = np.tile(np.where(counted, 1, _UNCOUNTED_WEIGHT), len(ahead)) / len(ahead)
     zones, steps = len(first), neighbour_steps(len(first))
@@ -103,19 +113,26 @@ def pre_inking(
     lowest = np.r_[(shut - job.keys_pct) * ~fixed, -apart - steps @ job.keys_pct]
     highest = np.r_[(limits.max_key_pct - job.keys_pct) * ~fixed, apart - steps @ job.keys_pct]
 
-    def best(strokes: int) -> tuple[float, Floats, int]:
-        turns = strokes * revolutions_per_stroke
-        error = unaided + decay @ (idle.advance(first, [(job, turns)]) - first)
-        by_key = decay @ idle.step_response(np.array([turns]))[0] * idle.drive(job.pace)
+    def effect(turns: float, delay: float) -> Floats:
+        """Of 1 % of each key. The ink of the last turns arrives only once the press prints."""
+        early = decay @ idle.step_response(np.array([max(turns - delay, 0)]))[0]
+        begun, ended = (np.maximum(ahead - at, 0) for at in (max(delay - turns, 0), delay))
+        late = train.step_response(begun) - train.step_response(ended)
+        return np.asarray((early + late.reshape(-1, zones)) * train.drive(job.pace))
+
+    def best(turns: float) -> Plan:
+        since = now - train.delay + turns
+        start = idle.advance(first, planned.stretches(since - turns, since))
+        unaided = [train.advance(start, planned.stretches(since, since + t)) for t in ahead]
+        error = (np.array(unaided) - wanted).ravel()
+        by_key = (1 - LATE_SHARE) * effect(turns, train.delay)
+        by_key += LATE_SHARE * effect(turns, train.delay + LATE_SHEETS)
         cost = by_key.T * weights @ by_key + _KEY_CAUTION * np.eye(zones)
         pull = by_key.T @ (weights * error)
         change = daqp.solve(cost / _KEY_CAUTION, pull / _KEY_CAUTION, steps, highest, lowest)[0]
-        doubt = JUMP_ERROR * decay @ (first - idle.decay(turns) @ first)
+        doubt = _IDLE_DOUBT * decay @ (first - idle.decay(turns) @ first)
         left = weights @ ((error + by_key @ change) ** 2 + doubt**2)
-        return left + _KEY_CAUTION * change @ change, job.keys_pct + change, strokes
+        return Plan(job.keys_pct + change, left + _KEY_CAUTION * change @ change)
 
-    choices = {
-        0,
-        *np.geomspace(1, limits.max_strokes, _STROKE_CHOICES).round().astype(int).tolist(),
-    }
-    return min(map(best, sorted(choices)), key=lambda plan: plan[0])[1:]
+    choices = np.geomspace(1, limits.max_strokes, _STROKE_CHOICES).round().astype(int).tolist()
+    return {strokes: best(strokes * revolutions_per_stroke) for strokes in (0, *choices)}

@@ -156,13 +156,26 @@ class Estimator:
         form = self._belief.form
         return InkTrain(self._belief.state, replace(form, coverage=np.zeros_like(form.coverage)))
 
+    def idle(self, impression: int, revolutions: int, error_share: float) -> None:
+        """Takes in turns with the ductor on and no sheet. The keys' ink is as late as ever."""
+        self._advance(now := max(impression, self._impression))
+        before, printing, self.train = self.film.copy(), self.train, self.idle_train()
+        self._history.age(now, revolutions)
+        self._impression -= revolutions
+        self._advance(now)
+        self.train = printing
+        self._doubt_jump(error_share * (self.film - before))
+
     def jump(self, impression: int, film: Floats, error_share: float) -> None:
         """Takes it that something other than keys and sheets has changed the film to this."""
         self._advance(max(impression, self._impression))
-        at, error = self._at, error_share * (film - self.film)
-        self._belief.covariance[at.film, at.film] += np.outer(error, error) + np.diag(error**2) / 4
-        self._belief.covariance[at.film, at.film] += _JUMP_FILM_SIGMA**2 * (1 + np.eye(len(film)))
-        self._belief.state[at.film] = np.maximum(film, THINNEST_FILM)
+        self._doubt_jump(error_share * (film - self.film))
+        self.film[:] = np.maximum(film, THINNEST_FILM)
+
+    def _doubt_jump(self, error: Floats) -> None:
+        covariance = self._belief.covariance[self._at.film, self._at.film]
+        covariance += np.outer(error, error) + np.diag(error**2) / 4
+        covariance += _JUMP_FILM_SIGMA**2 * (1 + np.eye(len(error)))
 
     def doubt_keys(self, sigma_pct: float) -> None:
         """Allows for every key standing about this far from where it is said to."""

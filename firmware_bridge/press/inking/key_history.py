@@ -50,6 +50,10 @@ class KeyHistory:
                 pace = new.pace + LATE_SHARE * (old.pace - new.pace)
                 yield KeySetting(keys_pct, slack, pace), until - since
 
+    def age(self, impression: int, revolutions: int) -> None:
+        """Allows for turns at that impression, which the press's counter left out."""
+        self._impressions = [at - revolutions * (at <= impression) for at in self._impressions]
+
     def forget_before(self, impression: float) -> None:
         index = self._index(impression)
         del self._impressions[:index], self._settings[:index]

@@ -169,7 +169,8 @@ def test_pre_inking_fills_starved_rollers_before_the_first_sheet(rigs):
     rig.console.print_sheets(30)
     assert starved < -0.2
     assert abs(rig.error_density[0].mean()) < abs(starved) / 2
-    assert len(requests(rig)) == 1
+    ((_, _, *strokes),) = requests(rig)
+    assert strokes[0] == strokes[1]
     assert not replay(rig.folder / "data").differences
 
 

@@ -153,3 +153,18 @@ def test_a_first_scan_fills_in_the_zones_that_it_lacks():
     assert_allclose(estimator.density[np.isfinite(density)], 1.3, atol=0.01)
     assert_allclose(estimator.density, 1.3, atol=0.1)
     assert np.linalg.eigvalsh(estimator._belief.covariance).min() > 0
+
+
+def test_the_ink_of_a_short_pre_inking_arrives_only_after_the_keys_delay():
+    def films(opened_pct):
+        estimator, _, history = filter_at_rest(np.random.default_rng(1))
+        keys_pct, delay = history.now.keys_pct, estimator.train.delay
+        history.record(100, keys_pct + opened_pct, USUAL_PACE)
+        estimator.idle(100, int(delay) - 2, 0.2)
+        history.record(100, keys_pct, USUAL_PACE)
+        return np.array([estimator.forecast(100 + sheets) for sheets in (0, delay)])
+
+    usual, opened = films(0), films(20)
+    assert (usual[0] > 1.05).all()  # the old keys' ink came, and no sheet took it
+    assert_allclose(opened[0], usual[0])
+    assert (opened[1] > usual[1] + 0.03).all()
