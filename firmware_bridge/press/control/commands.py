@@ -12,6 +12,7 @@ from chromaloop.firmware_bridge.press.control.approval import TOO_OLD
 from chromaloop.firmware_bridge.press.control.ok_sheet import mark, mark_last
 from chromaloop.firmware_bridge.press.control.on_forecast import begin_preset, planned_preset
 from chromaloop.firmware_bridge.press.control.proposal import Moves, Proposal, count_controls
+from chromaloop.firmware_bridge.press.control.run_out import begin_run_out
 from chromaloop.firmware_bridge.press.control.side import AwaitedDry, Side
 from chromaloop.firmware_bridge.press.control.state import State
 from chromaloop.firmware_bridge.press.control.unit import Unit
@@ -94,7 +95,7 @@ def plan_preset(state: State) -> Decision:
 
 @COMMANDS.add(PressRules(rests_on=CONTROL))
 def run_out(state: State) -> Decision:
-    return ductor.run_out(state, approved=True)
+    return begin_run_out(state, approved=True)
 
 
 @COMMANDS.add(PressRules(effect="measure"))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from chromaloop.config.messages import phrase
-from chromaloop.firmware_bridge.press.control import ductor, easing, opening
+from chromaloop.firmware_bridge.press.control import ductor, easing, opening, pre_inking
 from chromaloop.firmware_bridge.press.control.moves import (
     Move,
     overdriven,
@@ -77,7 +77,7 @@ def begin_preset(state: State, *, insist: bool) -> Decision:
         state.expect_scan(side, wait)
         side.met_sheets_per_hour = state.sheets_per_hour
     state.preset = goal
-    words.append(ductor.begin_pre_inking(state, starts, steady, wait))
+    words.append(pre_inking.begin(state, starts, steady, wait))
     return _step(state, " ".join(words).rstrip())
 
 
@@ -160,7 +160,7 @@ def _preset_refusal(any_waiting: bool, any_free: bool, any_coverage: bool) -> st
 
 def _step(state: State, why: str) -> Decision:
     """A preset goes in steps, each journalled, guarded and read back like a correction."""
-    ductor.end_pre_inking(state)
+    pre_inking.end(state)
     for index in state.preset:
         state.units[index].adopt()
     if moves := _next_step(state):
@@ -168,7 +168,7 @@ def _step(state: State, why: str) -> Decision:
     if not state.scale.keys_proved:
         return pause_preset(state, why)
     if plan := state.ductor.pre_inking:
-        return ductor.stroke(state, plan, why)
+        return pre_inking.stroke(state, plan, why)
     for index, move in state.preset.items():
         assert move.steady
         state.units[index].overdrive.ease_to(move.steady)

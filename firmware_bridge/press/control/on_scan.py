@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from chromaloop.firmware_bridge.press.control import ductor
+from chromaloop.firmware_bridge.press.control import ductor, run_out
 from chromaloop.firmware_bridge.press.control.advice import with_advice
 from chromaloop.firmware_bridge.press.control.double_hit import shared
 from chromaloop.firmware_bridge.press.control.easing import steps_by_unit
@@ -73,7 +73,7 @@ def _handle_scan(state: State, side: Side, scan: Scanned) -> Decision:
     if state.setup.is_manual:
         state.status, state.pull_in_sheets = replace(state.status, impression=side.clock.now), None
     side.last_scan = _correct(state, side, scan, sheet, number)
-    ductor.count_good(state, side, before, number)
+    run_out.count_good(state, side, before, number)
     return side.last_scan
 
 

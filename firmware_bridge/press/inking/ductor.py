@@ -88,7 +88,7 @@ def best_strokes(units: list[dict[int, Plan]]) -> int:
     return min(units[0], key=lambda n: sum(unit[n].cost for unit in units)) if units else 0
 
 
-def pre_inking(
+def pre_inking_plans(
     estimator: Estimator,
     history: KeyHistory,
     now: int,
