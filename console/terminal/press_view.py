@@ -51,7 +51,7 @@ def zone_view(view: View, *, full: bool = False, fit_screen: bool = False) -> Gr
     notes = [f"{ink.ink}: {note}" for ink in scan.inks for note in _said(ink, view)]
     verdict = one_line(scan.model_copy(update={"impression": view.scan_number}))
     above = Group(*lines, Text(verdict), table, Text(_LEGEND, "dim"))
-    below = Group(*map(Text, notes), *_locks(view), *advice)
+    below = Group(*map(Text, notes), *_greys(view), *_locks(view), *advice)
     by_zone = ZoneTable(scan.inks, view.de_by_zone, Group(above, below) if fit_screen else None)
     return Group(above, by_zone, below)
 
@@ -64,6 +64,16 @@ def _ok_sheets(view: View) -> list[Text]:
         for name, side in view.by_side.items()
         if side.ok_sheet is not None
     ]
+
+
+def _greys(view: View) -> list[Text]:
+    lines = []
+    for side, grey in view.grey.items():
+        of = f" of the {side}" * (len(view.by_side) > 1)
+        old = f", on an earlier scan ({grey.scan_number})" * grey.is_stale
+        style = "dim" if grey.is_stale else "" if grey.within else "yellow"
+        lines.append(Text(f"Grey balance{of}{old}: {' '.join(grey.findings)}", style))
+    return lines
 
 
 def _said(ink: InkReport, view: View) -> list[str]:

@@ -7,11 +7,13 @@ from functools import partial
 from operator import is_not
 from statistics import median_high
 
+from chromaloop.config.job import SheetSide
 from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.errors import CalibrationError, DeviceError, LinkError, WrongDeviceError
 from chromaloop.firmware_bridge.press.build_view import RecentScans
 from chromaloop.firmware_bridge.press.control.controller import PressControl
 from chromaloop.firmware_bridge.press.control.jam_watch import JamWatch
+from chromaloop.firmware_bridge.press.grey_balance import GreyScan
 from chromaloop.firmware_bridge.press.link import PressLink
 from chromaloop.firmware_bridge.press.records import (
     Command,
@@ -45,6 +47,7 @@ class Executor:
         self.seen = self._journalled = first
         self._jams = JamWatch(self._link, {} if control.setup.is_manual else control.units)
         self.recent = RecentScans()
+        self.greys: dict[SheetSide | None, GreyScan] = {}
         # The last writes for a scan move nothing, so they can wait for a lost link.
         self._unwritten_inks: list[InkReport] | None = None
         self._unwritten_sheet: int | None = None
@@ -75,6 +78,8 @@ class Executor:
         self._unwritten_sheet = decision.impression
         self.with_press(self._finish)
         self.record_points()
+        if decision.inks:
+            self.greys[decision.side] = GreyScan(scan, decision, self.control.scanned_side)
         return decision
 
     def record_points(self) -> None:

@@ -14,6 +14,7 @@ from chromaloop.firmware_bridge.press.control.controller import PressControl
 from chromaloop.firmware_bridge.press.control.easing import warning_at_stop
 from chromaloop.firmware_bridge.press.control.scale import Scale
 from chromaloop.firmware_bridge.press.executor import Executor
+from chromaloop.firmware_bridge.press.grey_balance import GreyScan
 from chromaloop.firmware_bridge.press.jobs.start import JobStarter, ReadyJob
 from chromaloop.firmware_bridge.press.learning.background import Learner
 from chromaloop.firmware_bridge.press.link import PressLink
@@ -108,9 +109,22 @@ class PressLoop:
         act = self._prepare(command, asked_s or time.monotonic(), basis)
         if not (command and COMMANDS.rules(command).urgent):  # a share can hang
             self._job_names = self._jobs.names()
-        return self._mailbox.ask(
-            lambda: PressReply(decision=act(), view=self._view(), basis=self._basis().token)
+        decision, view, token, greys = self._mailbox.ask(
+            lambda: (act(), self._view(), self._basis().token, self._greys())
         )
+        # They are worked out on the asker's thread, so that no scan queues behind them.
+        grey = {scan.side: shown for scan, is_stale in greys if (shown := scan.view(is_stale))}
+        view = view.model_copy(update={"grey": grey})
+        return PressReply(decision=decision, view=view, basis=token)
+
+    def _greys(self) -> list[tuple[GreyScan, bool]]:
+        """Each side's last scan that counted, and whether it is stale."""
+        oldest = self._executor.seen.status.impression - self.setup.limits.max_scan_age_impressions
+        return [
+            (scan, not side.last_scan_is_latest or (side.scan_number or 0) < oldest)
+            for side in self._executor.control.sides
+            if (scan := self._executor.greys.get(side.name))
+        ]
 
     def _basis(self) -> Basis:
         engagement = self._executor.control.engagement

@@ -1,6 +1,9 @@
 """What people are shown of a running press station."""
 
 from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
 
 from chromaloop.config.console_scale import ConsoleScale
 from chromaloop.config.job import SheetSide
@@ -35,6 +38,28 @@ class SideView(Record):
     scanned_at: datetime | None
     ok_sheet: int | None
     awaited_dry: int | None
+
+
+class GreyPatch(Record):
+    patch: str  # such as "50/40/40"
+    da: float  # from G7's aim
+    db: float
+    wdch: float
+
+
+class GreyView(Record):
+    """The grey balance and mid-tone spread of a side's last scan that counted."""
+
+    scan_number: int | None
+    is_stale: bool = False  # the scan is too old, or a later one did not count
+    patches: list[GreyPatch]
+    cast: str | None  # such as "blue", if the greys are over a limit
+    spread_pct: float | None
+    spread_limit_pct: float
+    within: bool
+    cause: Literal["solids", "curves", "unknown"] | None  # None while all is within its limits
+    inks: list[str]  # that are the cause
+    findings: list[str]  # all of that in words, and the remedy
 
 
 class View(Record):
@@ -82,6 +107,8 @@ class View(Record):
     preset: dict[int, UnitPreset]  # that is to be set by hand
     scan_number: int | None  # by which commands name the last scan: its sheet, if that is known
     pull_in_sheets: int | None  # from now; on a manual press, from the last confirmed moves
+    # No key for a side whose last scan lacks the patches.
+    grey: dict[SheetSide, GreyView] = Field(default_factory=dict)
 
 
 PressReply = Reply[Decision, View]

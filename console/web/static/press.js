@@ -4,6 +4,7 @@ import { button, el, render } from "./dom.js";
 import { Advice } from "./press_advice.js";
 import { inkDialog } from "./press_detail.js";
 import { jobTools, zoneDialog } from "./press_dialogs.js";
+import { greyButton, greyDialog } from "./press_grey.js";
 import { inkGroups } from "./press_inks.js";
 import { messageLine } from "./press_messages.js";
 import { actionTile, colourTile, controlTile } from "./press_overview.js";
@@ -20,8 +21,9 @@ export function mount(root, send) {
   const back = button("To do ▸", () => work.classList.add("on-task"), { class: "swap primary" });
   const bars = el("div", { id: "bars" }, rows, el("footer", { class: "row" }, tools, back));
   const work = el("div", { id: "work" }, bars, task);
+  const grey = el("div", { id: "grey" });
   root.classList.add("press");
-  root.append(overview, messages, work);
+  root.append(overview, el("div", { id: "news" }, messages, grey), work);
 
   let view, inks, advice, offered;
   // Dialogs stay open while scans arrive, so they redraw with the screen.
@@ -30,6 +32,7 @@ export function mount(root, send) {
   const open = {
     ink: (unit) => (refreshDialog = inkDialog(() => inkOn(unit), open.zone, send)),
     zone: (unit, zone) => (refreshDialog = zoneDialog(() => inkOn(unit), zone, send)),
+    grey: () => (refreshDialog = greyDialog(() => view)),
   };
 
   function redraw() {
@@ -38,6 +41,7 @@ export function mount(root, send) {
     controlTile(control, view);
     actionTile(action, view, inks, advice, send);
     messageLine(messages, view, inks);
+    greyButton(grey, view, open.grey);
     render(rows, [inks, view.zone_1_side, view.by_side], () => inkGroups(view, inks, open));
     taskPanel(task, view, advice, { redraw, showBars: () => work.classList.remove("on-task") });
     jobTools(tools, () => view, () => inks, send);
