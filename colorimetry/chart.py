@@ -1,5 +1,6 @@
 """A printed chart: the colours of its patches, and of the tones between them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self
 
@@ -35,11 +36,28 @@ class Chart:
         np.add.at(sums, group, lab)
         return cls(inks, tones, sums / np.bincount(group)[:, None])
 
+    @classmethod
+    def medians(cls, inks: tuple[str, ...], tones_pct: Floats, lab: Floats) -> Self:
+        """Patches of the same tones become one, with their median L, a and b."""
+        tones, group = np.unique(tones_pct.round(2) + 0.0, axis=0, return_inverse=True)
+        ranked = np.column_stack([each[np.lexsort((each, group))] for each in lab.T])
+        counts = np.bincount(group)
+        first = counts.cumsum() - counts
+        middle = ranked[first + (counts - 1) // 2] + ranked[first + counts // 2]
+        return cls(inks, tones, middle / 2)
+
+    def of(self, inks: Sequence[str]) -> "Chart":
+        """The patches of these inks alone, and the paper."""
+        own = [self.inks.index(ink) for ink in inks]
+        rows = ~np.delete(self.tones_pct, own, axis=1).any(axis=1)
+        return Chart(tuple(inks), self.tones_pct[rows][:, own], self.lab[rows])
+
     def ramp(self, ink: str) -> "Chart":
-        """The patches of this ink alone, and the paper."""
-        is_own = np.array(self.inks) == ink
-        rows = ~self.tones_pct[:, ~is_own].any(axis=1)
-        return Chart((ink,), self.tones_pct[rows][:, is_own], self.lab[rows])
+        return self.of([ink])
+
+    def without_tints(self) -> list[str]:
+        """The inks that have no patch of their own from 20 to 80 %."""
+        return [ink for ink in self.inks if not (abs(self.ramp(ink).tones_pct - 50) <= 30).any()]
 
     def lab_at(self, tones_pct: Floats) -> Floats:
         """For rows of tones. NaN beyond the chart, or where it has no patch nearby."""

@@ -41,13 +41,16 @@ MID_TONE_SPREAD_LIMIT_PCT = 5.0
 SPOT_LIMIT_DE00 = 2.5  # our own choice
 
 # Quartics in the tone as a fraction, highest power first. A and C reproduce FOGRA51 and FOGRA52;
-# the others have not been compared with the standard or with data.
+# B, D and E have not been compared with the standard or with data.
 TVI_CURVES = {
     "A": (-0.3650, 0.6730, -1.0108, 0.7029, 0.0),
     "B": (-0.5877, 1.3575, -1.7678, 0.9980, 0.0),
     "C": (-0.7854, 1.9934, -2.4956, 1.2876, 0.0),
     "D": (-0.4441, 1.4386, -2.3805, 1.3860, 0.0),
     "E": (-0.0438, 0.7664, -2.1929, 1.4703, 0.0),
+    # Fitted to the tone values, from XYZ, of Fogra's FOGRA39 data (www.fogra.org).
+    "FOGRA39 CMY": (-0.0161, -0.2532, -0.1668, 0.4361, 0.0),
+    "FOGRA39 K": (-0.0348, -0.0592, -0.5328, 0.6268, 0.0),
 }
 # The mix of X, Y and Z that each ink absorbs.
 _ABSORBED_XYZ = {"C": (1, 0, -0.55), "M": (0, 1, 0), "Y": (0, 0, 1), "K": (0, 1, 0)}

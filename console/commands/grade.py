@@ -13,6 +13,13 @@ from chromaloop.console.output import JsonFlag, show_result
 from chromaloop.console.table_options import Reading
 from chromaloop.drivers.files.options import ReadOptions
 
+AimOption = Annotated[
+    str | None,
+    typer.Option(
+        "--aim", metavar="AIM", help="FOGRA51 or the like, a characterisation file or a profile."
+    ),
+]
+
 
 def _measured(what: str, default: str) -> object:
     return typer.Option(case_sensitive=False, help=f"{what} Default: the file's, else {default}.")
@@ -32,14 +39,7 @@ def grade(
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE...", help="Measurement files, or folders of them.")
     ],
-    aim: Annotated[
-        str | None,
-        typer.Option(
-            "--aim",
-            metavar="AIM",
-            help="FOGRA51 or the like, a characterisation file or a profile.",
-        ),
-    ] = None,
+    aim: AimOption = None,
     job: JobFile = None,
     station: Annotated[
         Path | None,

@@ -1,6 +1,8 @@
 """Aims from characterisation files and ICC profiles, and single inks' standards."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,7 @@ from chromaloop.drivers.files.icc import Profile
 from chromaloop.drivers.files.references import (
     chart_of,
     lab_of,
+    read_as_measured,
     read_characterisation,
     read_reference,
 )
@@ -30,13 +33,33 @@ _MOST_SPREAD_DE76 = 3.0
 
 def read_aim(name_or_path: str | Path, conditions: Conditions) -> Aim:
     """A built-in aim by its name, or the aim that a file gives."""
-    try:
+    with _as_input_error():
         choice = name_or_path if isinstance(name_or_path, Path) else aim_choice(name_or_path)
         if isinstance(choice, str):
             return built_in_aim(choice, conditions)
+    return _aim_of(choice, read_characterisation(choice, conditions), conditions)
+
+
+def read_aim_as_measured(name_or_path: str, conditions: Conditions) -> tuple[Aim, Conditions]:
+    """An aim and its own conditions, for work that is relative to the paper."""
+    with _as_input_error():
+        choice = aim_choice(name_or_path)
+    if isinstance(choice, Path):
+        printing, own = read_as_measured(choice, conditions)
+        return _aim_of(choice, printing, own), own
+    own = conditions if conditions.backing in AIMS[choice] else replace(conditions, backing="white")
+    return read_aim(choice, own), own
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
     except ValueError as error:
         raise InputError(str(error)) from None
-    printing = read_characterisation(choice, conditions)
+
+
+def _aim_of(choice: Path, printing: Chart | Profile, conditions: Conditions) -> Aim:
     inks = printing.inks
     paper, *solids = map(as_lab, printing.lab_at(100 * np.eye(len(inks) + 1)[:, 1:]))
     found = {ink: lab for ink, lab in zip(inks, solids, strict=True) if lab}

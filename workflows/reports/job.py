@@ -65,7 +65,7 @@ class JobReport:
 def refuse_measured_folder(folder: Path, inputs: Sequence[Path]) -> None:
     if folder.resolve() in map(Path.resolve, inputs):
         raise InputError(
-            f"{folder}: the report's files would be taken for measurements next time. "
+            f"{folder}: what is written here would be taken for measurements next time. "
             + phrase("Name another folder with {out}.")
         )
 

@@ -1,0 +1,1 @@
+"""Plate curves from a measured chart: its sources, the method, and the files."""
