@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -11,8 +12,9 @@ from chromaloop.colorimetry import g7
 from chromaloop.colorimetry.chart import Chart, Printing
 from chromaloop.colorimetry.curves import methods
 from chromaloop.colorimetry.curves.methods import RAMP_PCT
-from chromaloop.colorimetry.curves.print_model import PrintModel, fit_print
+from chromaloop.colorimetry.curves.print_model import FittedPrint, PrintModel, fit_print
 from chromaloop.colorimetry.curves.shape import Curves
+from chromaloop.colorimetry.difference import de76
 from chromaloop.colorimetry.print_quality import tvi_aim_pct
 from chromaloop.colorimetry.readings import Floats, Mask
 from chromaloop.config.aims import Lab, as_lab
@@ -25,6 +27,7 @@ Method = Literal["tvi", "g7", "sctv", "optimal"]
 
 _MANY_MIXED_TINTS = 100
 _OFF_GREY_PCT = 8
+_FAINTEST_SOLID_DE76, _MOST_REVERSAL_PCT = 5, 5
 _TVI_CURVES_OF_CMY_AND_K = {
     "FOGRA51": ("A", "A"),
     "FOGRA52": ("C", "C"),
@@ -76,13 +79,13 @@ class _Inks:
 
     @cached_property
     def aim_model(self) -> PrintModel | None:
-        return fit_print(self.aim_patches).model if self.aim_patches else None
+        return _fitted(self.aim_patches, self.aims.name).model if self.aim_patches else None
 
     def correction(self, asked: Method | None, correct_for_paper: bool) -> Correction:
         chart, (method, reason) = self.chart, self._method(asked)
         self._check_aim(method)
         _check_patches(chart, method)
-        press, misread = fit_print(chart, self._like(method))
+        press, misread = _fitted(chart, "The chart", self._like(method))
         if misread.any():
             kept = Chart(chart.inks, chart.tones_pct[~misread], chart.lab[~misread])
             names = ", ".join(patch_name(chart.inks, each) for each in chart.tones_pct[misread])
@@ -166,7 +169,8 @@ class _Inks:
             tones, lab = ramp.tones_pct, ramp.lab
             if tones.all():
                 tones, lab = np.vstack([[0], tones]), np.vstack([paper_lab, lab])
-            return measure(fit_print(Chart((ink,), tones, lab)).model, RAMP_PCT)[:, 0]
+            standard = _fitted(Chart((ink,), tones, lab), "The ink's standard").model
+            return measure(standard, RAMP_PCT)[:, 0]
         if self.aim_model:
             return measure(self.aim_model, RAMP_PCT)[:, self.chart.inks.index(ink)]
         steps = RAMP_PCT[:, 0]
@@ -178,6 +182,22 @@ class _Inks:
 
 def tone_measure(method: Method) -> methods.ToneMeasure:
     return methods.sctvs_pct if method == "sctv" else methods.tone_values_pct
+
+
+def _fitted(chart: Chart, name: str, like: PrintModel | None = None) -> FittedPrint:
+    """Refuses a print whose ramps do not run from paper to solid, as when rows have slipped."""
+    fitted, count = fit_print(chart, like), len(chart.inks)
+    measure = methods.tone_values_pct if chart.inks[0] in INK_NAMES else methods.sctvs_pct
+    ramps = np.vstack([np.zeros(count), measure(fitted.model, RAMP_PCT), np.full(count, 100)])
+    ends = fitted.model.lab_at(100 * np.eye(count + 1)[:, 1:])
+    is_sound = (np.maximum.accumulate(ramps) - ramps).max(axis=0) <= _MOST_REVERSAL_PCT
+    is_sound &= de76(ends[0], ends[1:]) >= _FAINTEST_SOLID_DE76
+    if not is_sound.all():
+        raise InputError(
+            f"{name} does not show {', '.join(compress(chart.inks, ~is_sound))} growing from paper "
+            "to solid. Check that its readings are in the order of its patches, or measure again."
+        )
+    return fitted
 
 
 def _check_patches(chart: Chart, method: Method, remedy: str = "") -> None:

@@ -121,6 +121,13 @@ def test_a_misread_patch_is_named_and_left_out():
     assert dot_error_pct(fields) < 1.5
 
 
+@pytest.mark.parametrize("rows", [range(20, -1, -1), range(-1, 20), [0] * 21])
+@pytest.mark.parametrize("aim", [[], ["--aim", "aim.csv"]])
+def test_readings_that_are_not_in_the_patches_order_give_no_curves(rows, aim):
+    with pytest.raises(InputError, match="order of its patches"):
+        call("curves", chart("slipped.csv", BAR, lab=printed(BAR)[list(rows)]), *aim)
+
+
 def test_solids_beyond_the_jobs_tolerance_come_first_everywhere():
     chart("light.csv", BAR, solids=(*SOLIDS[:3], (20, 0, 0)))
     assert run("curves", "light.csv", "--aim", "FOGRA51")["warning"] is None
