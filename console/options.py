@@ -9,6 +9,16 @@ from chromaloop.config.errors import InputError
 
 StationFile = Annotated[Path, typer.Argument(metavar="STATION", help="The station.toml file.")]
 JobFile = Annotated[Path | None, typer.Option("--job", metavar="JOB", help="The job.toml file.")]
+JobName = Annotated[
+    str | None, typer.Option("--job", metavar="NAME", help="Only the job of this name.")
+]
+SinceOption = Annotated[
+    str | None,
+    typer.Option(metavar="DATE", help="Only from this day on: 2026-03-31, 2026-03 or yesterday."),
+]
+UntilOption = Annotated[
+    str | None, typer.Option(metavar="DATE", help="Only up to the end of this day or month.")
+]
 ForceFlag = Annotated[
     bool, typer.Option("--force", help="Replace an existing file, even if what it holds is lost.")
 ]

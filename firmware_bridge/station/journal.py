@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from datetime import datetime
 from functools import cache, cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
@@ -15,8 +16,11 @@ from pydantic import BaseModel
 from chromaloop.config.errors import InputError
 
 FILE_NAME = "journal.sqlite"
-# Of a press's "started" entry. A query must spell it as the index does.
-_JOB_NAME = "CASE WHEN json_valid(body) THEN json_extract(body, '$.setup.job_name') END"
+# By the kind of entry that starts a run. A query must spell it as the index does.
+_JOB_NAME = {
+    kind: f"CASE WHEN json_valid(body) THEN json_extract(body, '{path}') END"
+    for kind, path in (("started", "$.setup.job_name"), ("loom_started", "$.job.name"))
+}
 # Script n takes a journal from format version n to n + 1. Released scripts never change.
 _MIGRATIONS = (
     """
@@ -35,7 +39,7 @@ _MIGRATIONS = (
     BEGIN INSERT OR IGNORE INTO removed_scans VALUES (old.digest); END;
     """,
     # Records also have fields that the first release would refuse.
-    f"CREATE INDEX IF NOT EXISTS runs_by_job ON entries (kind, {_JOB_NAME}, id) "
+    f"CREATE INDEX IF NOT EXISTS runs_by_job ON entries (kind, {_JOB_NAME['started']}, id) "
     "WHERE kind = 'started';",
 )
 FORMAT_VERSION = len(_MIGRATIONS)
@@ -73,11 +77,22 @@ class Entry(NamedTuple):
     @property
     def time(self) -> datetime | None:
         """When the entry was written, or None if its time is damaged."""
-        try:
-            time = datetime.fromisoformat(self.at)
-        except (ValueError, TypeError):
-            return None
-        return time if time.tzinfo else None
+        return _time_of(self.at)
+
+
+def _time_of(at: str) -> datetime | None:
+    try:
+        time = datetime.fromisoformat(at)
+    except (ValueError, TypeError):
+        return None
+    return time if time.tzinfo else None
+
+
+class Span(NamedTuple):
+    """A run's first entry number, and the next run's."""
+
+    first: int
+    end: int
 
 
 class Stored(NamedTuple, Generic[_T]):
@@ -126,15 +141,37 @@ class Journal:
         """The entries of these kinds, or of every kind, between two entry numbers."""
         return self._select([f"'{kind}'" for kind in kinds], after, before, newest_first)
 
-    def starts_of_job(self, name: str) -> Iterator[Entry]:
-        """The entries that start a press job of this name, newest first."""
-        query = f"SELECT id, at, kind, body FROM entries WHERE kind = 'started' AND {_JOB_NAME} = ?"
-        return map(Entry._make, self._connection.execute(f"{query} ORDER BY id DESC", (name,)))
+    def spans(self, started: type[BaseModel], job: str | None = None) -> list[Span]:
+        """Where all runs lie, or those of one job, oldest first. No run is read."""
+        kind, execute = kind_of(started), self._connection.execute
+        query = f"SELECT id FROM entries WHERE kind = '{kind}'"
+        if job is None:
+            firsts = {number for (number,) in execute(query)}
+            firsts.update(entry.id for entry in self._of_unknown_kind(kind))
+            return list(map(Span._make, pairwise([*sorted(firsts), END])))
+        name = job.encode(errors="replace").decode()
+        return [
+            Span(first, next((each.id for each in self.candidates(started, after=first)), END))
+            for (first,) in execute(f"{query} AND {_JOB_NAME[kind]} = ? ORDER BY id", (name,))
+        ]
 
-    def job_names(self) -> list[str]:
-        """The names of all press jobs."""
-        query = f"SELECT DISTINCT {_JOB_NAME} FROM entries WHERE kind = 'started'"
+    def times(self, span: Span) -> list[datetime]:
+        """When a run's first and last entries were written, as far as that can be read."""
+        rows = self._connection.execute(
+            "SELECT at FROM entries WHERE id IN (?, (SELECT max(id) FROM entries WHERE id < ?))",
+            span,
+        )
+        return [time for (at,) in rows if (time := _time_of(at))]
+
+    def job_names(self, started: type[BaseModel]) -> list[str]:
+        kind = kind_of(started)
+        query = f"SELECT DISTINCT {_JOB_NAME[kind]} FROM entries WHERE kind = '{kind}'"
         return [name for (name,) in self._connection.execute(query) if isinstance(name, str)]
+
+    def _of_unknown_kind(self, kind: str) -> Iterator[Entry]:
+        others = tuple(f'{{"kind":"{each}"' for each in KINDS - {kind})
+        found = self._select(self._unknown_kinds, 0, END, False) if self._unknown_kinds else ()
+        return (entry for entry in found if not str(entry.body).startswith(others))
 
     def keep_signed(self, job: str, body: str) -> None:
         """Keeps a job's signed colours apart from the entries, where no removal reaches them."""
@@ -195,6 +232,9 @@ class Journal:
         self, *records: type[_Record], after: int = 0, before: int = END
     ) -> Stored[_Record] | None:
         return next(self.records(*records, after=after, before=before, newest_first=True), None)
+
+    def numbered(self, record: type[_Record], number: int) -> Stored[_Record] | None:
+        return self.newest(record, after=number - 1, before=number + 1)
 
     def damage(self, after: int = 0) -> str | None:
         """A sentence that names the entries passed over so far, if any came after that one."""

@@ -37,10 +37,9 @@ def past_runs(journal: Journal) -> Iterator[LastRun]:
 
 def runs_of_job(journal: Journal, name: str) -> Iterator[LastRun]:
     """The earlier runs of one job, newest first. Other jobs' are not read."""
-    for entry in journal.starts_of_job(name):
-        if (start := journal.read(entry, Started)) and not start.trial:
-            following = next(journal.candidates(Started, after=entry.id), None)
-            yield _ended(journal, start, entry.id, following.id if following else END)
+    for first, end in reversed(journal.spans(Started, name)):
+        if (start := journal.numbered(Started, first)) and not start.record.trial:
+            yield _ended(journal, start.record, first, end)
 
 
 def _ended(journal: Journal, start: Started, first: int, end: int) -> LastRun:

@@ -117,7 +117,7 @@ def _signed_colours(
         return run.start.setup, [u for u in run.start.setup.units if u.is_signed]
     raise _error(
         job,
-        f"the journal holds no job {shown(name)}.{did_you_mean(name, journal.job_names())} "
+        f"the journal holds no job {shown(name)}.{did_you_mean(name, journal.job_names(Started))} "
         "Give the name inside the earlier job's file.",
     )
 

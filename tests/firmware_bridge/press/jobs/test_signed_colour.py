@@ -12,6 +12,7 @@ from chromaloop.colorimetry.difference import ciede2000
 from chromaloop.config.errors import InputError
 from chromaloop.config.station import load_station
 from chromaloop.firmware_bridge.press.job_history import read_job_history
+from chromaloop.firmware_bridge.press.records import Started
 from chromaloop.firmware_bridge.press.replay import replay
 from chromaloop.firmware_bridge.station.journal import FILE_NAME, open_journal
 from chromaloop.simulators.press.builtin_inks import builtin_inks
@@ -207,7 +208,7 @@ def test_the_signed_colour_outlives_keep_days(rig):
 
     def is_removed():
         with open_journal(rig.folder / "data") as journal:
-            return "Job" not in journal.job_names()
+            return "Job" not in journal.job_names(Started)
 
     for name in "AB":
         alter_journal(rig, "UPDATE entries SET at = '2001' || substr(at, 5)")
@@ -232,5 +233,5 @@ def test_finding_a_job_reads_no_other_jobs_runs(rig):
     with open_journal(rig.folder / "data") as journal:
         steps = []
         journal._connection.set_progress_handler(lambda: steps.append(1), 1)
-        assert len(list(journal.starts_of_job("Job"))) == 1
+        assert len(journal.spans(Started, "Job")) == 1
     assert len(steps) < 256
