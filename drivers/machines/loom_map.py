@@ -1,10 +1,11 @@
 """Where a loom keeps each value: the `[loom.map]` table. docs/reference/modbus.md describes it."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
-from pydantic import Field
-
-from chromaloop.drivers.machines.modbus_map import Register, RegisterMap, StateCodes, Step, Word
+from chromaloop.drivers.machines.modbus_map import Place, Register, RegisterMap
+from chromaloop.drivers.machines.plc import Word
+from chromaloop.drivers.machines.plc_loom import LAB, LoomScales
 
 _ADDRESSES = (
     *("state", "remote_allowed", "pick_count", "heartbeat", "weft_selector", "picks_per_cm"),
@@ -12,13 +13,9 @@ _ADDRESSES = (
 )
 
 
-class LoomStateCodes(StateCodes):
-    stopped: tuple[Word, ...] = (0,)
-    weaving: tuple[Word, ...] = Field((1,), min_length=1)
-    fault: tuple[Word, ...] = (2,)
+class LoomMap(LoomScales, RegisterMap):
+    signed: ClassVar[tuple[str, ...]] = (*LAB, "difference")
 
-
-class LoomMap(RegisterMap):
     state: Word = 0
     remote_allowed: Word = 1
     pick_count: Word = 2
@@ -32,12 +29,9 @@ class LoomMap(RegisterMap):
     passed: Word = 44
     report_valid: Word = 45
 
-    first_selector_code: int = Field(1, ge=0, le=1000)
-    density_step_per_cm: float = Field(0.1, ge=0.005, le=1)  # any job's picks must fit a register
-    lab_step: Step = 0.01
-    de_step: Step = 0.01
-
-    states: LoomStateCodes = LoomStateCodes()
+    def places(self, key: str, _unit: int) -> list[Place]:
+        first = getattr(self, key)
+        return [(first, first + 1) if key == "pick_count" else (first,)]
 
     def registers(self) -> Iterator[Register]:
         for key in _ADDRESSES:

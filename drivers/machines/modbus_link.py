@@ -144,16 +144,6 @@ class ModbusLink:
             request = Write(True, self._device_id, address=run[0], registers=registers)
             self._exchange(request, moves=moves)
 
-    def write_flagged(self, values: Mapping[int, int], valid: int) -> None:
-        """Writes values so that the register `valid` is 1 only while all of them are in place."""
-        if values and len(list(_runs([*values, valid], Write.MAX_COUNT))) == 1:
-            self.write({**values, valid: 1}, moves=False)
-            return
-        self.write({valid: 0}, moves=False)
-        if values:
-            self.write(values, moves=False)
-            self.write({valid: 1}, moves=False)
-
     def _exchange(self, request: ModbusPdu, *, moves: bool = False) -> ModbusPdu:
         asked = request
         for wait_s in (0, *_BUSY_WAITS_S):

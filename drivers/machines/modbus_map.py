@@ -1,19 +1,17 @@
 """What any machine's register map has in common."""
 
 from collections.abc import Iterable
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field
 
 from chromaloop.config.loading import DriverSection
-from chromaloop.config.schema import Mistake, Table, refuse
+from chromaloop.config.schema import Table
+from chromaloop.drivers.machines.plc import MAX_WORD
 
-MAX_WORD = 0xFFFF
-
-Word = Annotated[int, Field(ge=0, le=MAX_WORD)]
 Stride = Annotated[int, Field(ge=-MAX_WORD, le=MAX_WORD)]
-Step = Annotated[float, Field(ge=1e-6, le=1000)]
-"""What one count of a register is worth."""
+Place = tuple[int, ...]
+"""The register of one count, or the two of a 32-bit count."""
 
 
 class Register(NamedTuple):
@@ -22,31 +20,9 @@ class Register(NamedTuple):
     which: str = ""  # such as " of unit 1"
 
 
-class StateCodes(Table):
-    """A table of a machine's state codes. Each key of a subclass is a state."""
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _one_or_several(cls, codes: object) -> object:
-        return codes if isinstance(codes, list | tuple) else [codes]
-
-    @model_validator(mode="after")
-    def _one_meaning_each(self) -> Self:
-        meanings: dict[int, str] = {}
-        refuse(
-            Mistake((state,), f"{code} also means {other}. Give each state its own codes, or [].")
-            for state, codes in self
-            for code in codes
-            if (other := meanings.setdefault(code, state)) != state
-        )
-        return self
-
-    def meaning(self, code: int) -> str:
-        return next((state for state, codes in self if code in codes), "unknown")
-
-
 class RegisterMap(Table):
     remedy: ClassVar[str] = "Change an address."
+    signed: ClassVar[tuple[str, ...]] = ()  # the keys whose registers are
 
     device_id: int = Field(1, ge=0, le=255)
     word_order: Literal["high_first", "low_first"] = "high_first"

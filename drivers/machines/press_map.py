@@ -4,16 +4,9 @@ from collections.abc import Iterator
 from itertools import product
 from typing import ClassVar
 
-from pydantic import Field
-
-from chromaloop.drivers.machines.modbus_map import (
-    Register,
-    RegisterMap,
-    StateCodes,
-    Step,
-    Stride,
-    Word,
-)
+from chromaloop.drivers.machines.modbus_map import Place, Register, RegisterMap, Stride
+from chromaloop.drivers.machines.plc import Word
+from chromaloop.drivers.machines.plc_press import PressScales
 
 _SINGLE = ("state", "remote_allowed", "sheets_per_hour", "units", "zones", "heartbeat")
 _DOUBLE = ("impression", "last_pull", "finished_scan")
@@ -23,15 +16,7 @@ _PREDICTION = ("target_density", "de_left", "error_bound", "prediction_valid")
 _DUCTOR_HEADS = {"ductor_request": 2, "ductor_report": 5}  # the words before the counts
 
 
-class PressStateCodes(StateCodes):
-    stopped: tuple[Word, ...] = (0,)
-    off_impression: tuple[Word, ...] = (1,)
-    printing: tuple[Word, ...] = Field((2,), min_length=1)
-    wash_up: tuple[Word, ...] = (3,)
-    fault: tuple[Word, ...] = (4,)
-
-
-class PressMap(RegisterMap):
+class PressMap(PressScales, RegisterMap):
     remedy: ClassVar[str] = "Change an address or a stride."
 
     state: Word = 0
@@ -61,14 +46,20 @@ class PressMap(RegisterMap):
     sweep_unit_stride: Stride | None = None
     prediction_unit_stride: Stride | None = None
 
-    key_step_pct: float = Field(0.1, ge=0.002, le=5)  # full travel must fit a register
-    sweep_step_pct: Step = 0.1
-    speed_step_per_hour: Step = 1
-    density_step: Step = 0.001
-    de_step: Step = 0.01
-    error_bound_step: Step = 0.001
-
-    states: PressStateCodes = PressStateCodes()
+    def places(self, key: str, unit: int, units: int, zones: int) -> list[Place]:
+        first = getattr(self, key)
+        if key in _PER_ZONE:
+            return [(self.key_address(first, unit, zone),) for zone in range(zones)]
+        if key in _SWEEP:
+            return [(self.sweep_address(first, unit),)]
+        if key in _PREDICTION:
+            return [(self.prediction_address(first, unit),)]
+        if key not in _DUCTOR_HEADS:
+            return [(first, first + 1) if key in _DOUBLE else (first,)]
+        places: list[Place] = [(address,) for address in self.ductor_block(key, units)]
+        if key == "ductor_report":
+            places[3:5] = [(first + 3, first + 4)]  # the impression at which it began
+        return places
 
     def key_address(self, first: int, unit: int, zone: int) -> int:
         return first + unit * self.unit_stride + zone * self.zone_stride
