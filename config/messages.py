@@ -93,3 +93,10 @@ def _worded(part: str | _Phrase, wording: Wording, instead: str) -> str:
         return part
     words = [wording(each) if isinstance(each, Option) else each for each in part]
     return instead if None in words else "".join(filter(None, words))
+
+
+def decimals_beside(value: float, limit: float, decimals: int = 1) -> int:
+    """Adds decimals until a figure that is close to its limit no longer prints the same."""
+    return next(
+        (each for each in range(decimals, 6) if round(value, each) != round(limit, each)), decimals
+    )

@@ -9,6 +9,7 @@ import numpy as np
 from chromaloop.colorimetry import g7, grey_cast
 from chromaloop.colorimetry import print_quality as quality
 from chromaloop.colorimetry.readings import Floats, Mask
+from chromaloop.config.messages import decimals_beside
 from chromaloop.firmware_bridge.press.control.side import Side
 from chromaloop.firmware_bridge.press.records import Decision, InkReport, Scanned
 from chromaloop.firmware_bridge.press.scans import bar_figures as figures
@@ -73,7 +74,8 @@ class GreyScan:
         if np.isfinite(spread):
             side = "over" if spread > _SPREAD_LIMIT_PCT else "within"
             limit = f"{side} its limit of {_SPREAD_LIMIT_PCT:g}"
-            words.append(f"The mid-tone spread is {spread:.1f} points, {limit}.")
+            decimals = decimals_beside(spread, _SPREAD_LIMIT_PCT)
+            words.append(f"The mid-tone spread is {spread:.{decimals}f} points, {limit}.")
         faults = _Faults(cast, errors if spread > _SPREAD_LIMIT_PCT else None)
         within = all(fault is None for fault in faults)
         cause = _Cause(None, [], []) if within else self._cause(bar, faults, errors)

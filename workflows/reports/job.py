@@ -13,7 +13,7 @@ from chromaloop.colorimetry.conditions import Conditions, Declared
 from chromaloop.colorimetry.readings import Readings
 from chromaloop.colorimetry.screen import lab_to_rgb, rgb_to_hex
 from chromaloop.config.errors import InputError
-from chromaloop.config.messages import phrase
+from chromaloop.config.messages import decimals_beside, phrase
 from chromaloop.config.saving import REPORT, Kind, make_folder, same_content, save_bytes, saving
 from chromaloop.drivers.files.table import Table
 from chromaloop.drivers.files.write import Columns, write_csv
@@ -102,13 +102,6 @@ def for_json(value: object) -> object:
 
 def figure(value: float, decimals: int = 1, absent: str = NOT_MEASURED) -> str:
     return f"{value:z.{decimals}f}" if math.isfinite(value) else absent
-
-
-def decimals_beside(value: float, limit: float, decimals: int = 1) -> int:
-    """Adds decimals until a figure that is close to its limit no longer prints the same."""
-    return next(
-        (each for each in range(decimals, 6) if round(value, each) != round(limit, each)), decimals
-    )
 
 
 def figure_beside(value: float, limit: float, decimals: int = 1, absent: str = NOT_MEASURED) -> str:

@@ -7,10 +7,10 @@ import numpy as np
 from chromaloop.colorimetry import g7
 from chromaloop.colorimetry import print_quality as quality
 from chromaloop.colorimetry.conditions import Conditions
+from chromaloop.config.messages import decimals_beside
 from chromaloop.workflows.reports.job import (
     NO_LIMIT,
     NOT_MEASURED,
-    decimals_beside,
     figure,
     figure_beside,
     lab_text,
