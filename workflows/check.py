@@ -1,5 +1,6 @@
 """Checks a station's files and devices, and reports everything that is wrong at once."""
 
+import os
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -16,12 +17,14 @@ from chromaloop.drivers.instruments.contract import Instrument
 from chromaloop.drivers.machines.contract import Press
 from chromaloop.drivers.machines.loom_contract import Loom, PlcLoom
 from chromaloop.drivers.registry import make_instrument, make_loom, make_press
+from chromaloop.firmware_bridge.loom.assembly import STARTS as LOOM_STARTS
 from chromaloop.firmware_bridge.loom.assembly import first_plan, load_models
 from chromaloop.firmware_bridge.loom.colour.forecast import model_for
 from chromaloop.firmware_bridge.loom.control.cloth import constructions
 from chromaloop.firmware_bridge.loom.links.instrument import prepare_instrument
 from chromaloop.firmware_bridge.loom.loop import current_stock
 from chromaloop.firmware_bridge.press import link
+from chromaloop.firmware_bridge.press.assembly import STARTS as PRESS_STARTS
 from chromaloop.firmware_bridge.press.control.guard import press_refusal
 from chromaloop.firmware_bridge.press.control.scale_watch import ScaleWatch
 from chromaloop.firmware_bridge.press.jobs.form_jobs import load_template
@@ -29,7 +32,11 @@ from chromaloop.firmware_bridge.press.jobs.hot_folder import prepress_files
 from chromaloop.firmware_bridge.press.jobs.resolving import resolve_job
 from chromaloop.firmware_bridge.press.jobs.start import load_model
 from chromaloop.firmware_bridge.station import remote
+from chromaloop.firmware_bridge.station.disk_space import DiskSpace
+from chromaloop.firmware_bridge.station.journal import FILE_NAME, open_journal
 from chromaloop.firmware_bridge.station.machine import Finding
+from chromaloop.firmware_bridge.station.retention import Starts, outlook
+from chromaloop.firmware_bridge.station.runs import Start
 from chromaloop.firmware_bridge.station.scan_folder import make_first_scan_folder
 from chromaloop.workflows.bar_drawing import bar_findings
 
@@ -71,6 +78,7 @@ def check_press(station: Station, job_path: Path | None) -> list[Finding]:
         *bar_findings(station, setup),
         *_devices(station.data_dir, **trials),
         *notes,
+        *_disk_findings(station, PRESS_STARTS),
     ]
 
 
@@ -104,9 +112,31 @@ def check_loom(station: LoomStation, job_path: Path | None) -> list[Finding]:
                     "Train it on a table of warps and wefts."
                 )
                 findings.append(Finding(key, True, text, is_note=True))
-    return findings + _devices(
+    findings += _devices(
         station.data_dir, instrument=lambda: _instrument(instrument), loom=lambda: _loom(loom)
     )
+    return findings + _disk_findings(station, LOOM_STARTS)
+
+
+def _disk_findings(station: Station | LoomStation, starts: Starts[Start]) -> list[Finding]:
+    """There are none until the station has run."""
+    if not os.path.isfile(station.data_dir / FILE_NAME):  # noqa: PTH113 - it never raises
+        return []
+    try:
+        with open_journal(station.data_dir) as journal:
+            _, growth = outlook(journal, starts, station.journal.keep_days)
+    except InputError as error:
+        return [Finding("disk", True, str(error), is_note=True)]
+    disk = DiskSpace.now(station.data_dir, growth)
+    days = disk.days_left
+    lasts = "" if days is None else f" That leaves room for {days:,} days."
+    text = (
+        f"{(disk.free_bytes or 0) / 1e9:,.1f} GB is free, and the journal grows by "
+        f"{growth.bytes_per_day / 1e6:,.1f} MB a day."
+        + (f" {disk.warning}" if disk.warning else lasts)
+    )
+    is_note = bool(disk.warning) and not disk.is_urgent
+    return [Finding("disk", not disk.is_urgent, text, is_note)]
 
 
 def _devices(data_dir: Path, **trials: Callable[[], str]) -> list[Finding]:

@@ -35,6 +35,7 @@ from chromaloop.firmware_bridge.station.retention import Starts, pruning
 from chromaloop.firmware_bridge.station.runs import naming_damage, newest_runs
 from chromaloop.inference.runtime import Model
 
+STARTS = Starts(Started, lambda start: start.job.name)
 _HAND_DENSITY_STEP_PER_CM = 0.1
 _UNTIL_RESUMED = "The station sends nothing until you resume."
 _UNFINISHED = f"The last run stopped during a move. Check the loom's settings. {_UNTIL_RESUMED}"
@@ -104,12 +105,7 @@ def open_loom_station(
         loop = LoomLoop(station, control, loom, last_pick, recorder, on_decision)
         stack.callback(loop.close)
         port.answer_with(partial(_answer, loop))
-        with pruning(
-            journal,
-            station.journal.keep_days,
-            Starts(Started, lambda start: start.job.name),
-            note,
-        ):
+        with pruning(recorder, station.journal.keep_days, STARTS, note):
             yield loop
 
 

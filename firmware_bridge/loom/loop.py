@@ -257,11 +257,11 @@ class LoomLoop:
         return decision
 
     def _view(self) -> View:
-        control, picks = self._control, self._picks
+        control, picks, disk = self._control, self._picks, self._recorder.disk
         latched = control.engagement.latched
         faults = control.link_fault, self._recorder.fault, picks.fault if picks else None
         alarms = [latched, *(fault for fault in faults if fault and fault not in (latched or ""))]
-        alarms += [self._instrument.fault, self._stock.fault, self._stock_news]
+        alarms += [self._instrument.fault, self._stock.fault, self._stock_news, disk.warning]
         if picks and picks.needs_confirmation:
             alarms.append(
                 f"The last pick was {picks.place.pick}, as far as the station knows. Look at the "
@@ -271,6 +271,7 @@ class LoomLoop:
             job=control.job.name,
             mode=control.engagement.mode,
             alarms=[alarm for alarm in alarms if alarm],
+            disk_days_left=disk.days_left,
             latched=latched,
             plan=control.plan,
             areas=area_views(control),

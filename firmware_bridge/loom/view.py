@@ -32,6 +32,7 @@ class View(Record):
     job: str
     mode: Mode
     alarms: list[str]
+    disk_days_left: int | None = None  # None: the journal is not on course to fill the disk
     latched: str | None = None  # why the loom is held until an operator resumes
     plan: Plan
     areas: list[AreaView]

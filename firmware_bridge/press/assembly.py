@@ -30,6 +30,7 @@ from chromaloop.firmware_bridge.station.retention import Starts, pruning
 from chromaloop.firmware_bridge.station.runs import naming_damage
 from chromaloop.firmware_bridge.station.scan_folder import make_first_scan_folder
 
+STARTS = Starts(Started, job_name)
 _MAY_BE_LOST = "A hold or locks may be lost. Check the job, the keys and the locks."
 
 
@@ -95,9 +96,9 @@ def open_station(
         loop = PressLoop(control, first, *devices, recorder, jobs, learn_command, on_decision)
         port.answer_with(partial(_answer, loop))
         with pruning(
-            journal,
+            recorder,
             None if trial else station.journal.keep_days,
-            Starts(Started, job_name),
+            STARTS,
             note,
             partial(keep_signed_colours, journal),
         ):

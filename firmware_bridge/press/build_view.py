@@ -22,6 +22,7 @@ from chromaloop.firmware_bridge.press.records import (
 )
 from chromaloop.firmware_bridge.press.scans.feed import ScanFeed
 from chromaloop.firmware_bridge.press.view import SideView, TrendPoint, UnitPreset, UnitView, View
+from chromaloop.firmware_bridge.station.disk_space import DiskSpace
 
 _TREND_SCANS = 40
 
@@ -68,6 +69,7 @@ def build_view(
     jobs: dict[str, bool],
     job_faults: list[str],
     loop_alarms: list[str | None],
+    disk: DiskSpace,
 ) -> View:
     proposal, latched = control.proposal, control.engagement.latched
     feed_fault = None if feed.fault and feed.fault in (latched or "") else feed.fault
@@ -84,6 +86,8 @@ def build_view(
         prompts.append(notice)
     if notice := ductor.notice(control, seen.status.impression):
         prompts.append(notice)
+    if disk.warning:
+        (alarms if disk.is_urgent else prompts).append(disk.warning)
     shows_at = max(unit.last_move_shows_at for unit in control.units.values())
     is_manual, scan = control.setup.is_manual, control.last_scan
     to_pull = (control.pull_at or 0) - seen.status.impression
@@ -97,6 +101,7 @@ def build_view(
         job_faults=job_faults,
         mode=control.engagement.mode,
         alarms=[alarm for alarm in alarms if alarm],
+        disk_days_left=disk.days_left,
         latched=latched,
         prompt=" ".join(prompts) or None,
         can_scan=feed.can_scan,

@@ -142,8 +142,9 @@ class PressLoop:
 
     def _view(self) -> View:
         executor, jobs = self._executor, (self._job_names, self.job_faults())
+        warnings = executor.alarms, self._recorder.disk
         return build_view(
-            executor.control, executor.seen, self._feed, executor.recent, *jobs, executor.alarms
+            executor.control, executor.seen, self._feed, executor.recent, *jobs, *warnings
         )
 
     def _prepare(

@@ -69,6 +69,7 @@ class View(Record):
     job_faults: list[str]  # why the hot folder made no job of a file
     mode: Mode
     alarms: list[str]
+    disk_days_left: int | None = None  # None: the journal is not on course to fill the disk
     latched: str | None  # why the keys are held until a mode is chosen
     prompt: str | None
     can_scan: bool

@@ -51,6 +51,7 @@ KINDS = frozenset({
     "loom_stocked", "loom_pick", "loom_latch",
 })  # fmt: skip
 _IDLE_LOG_BYTES = 8 * 2**20
+_ROW_BYTES = 200  # its other columns, its indexes and its share of part-filled pages
 _MOST_NAMED = 10
 
 _T = TypeVar("_T")
@@ -278,6 +279,11 @@ class Journal:
 
     def last(self, *kinds: str, after: int = 0, before: int = END) -> Entry | None:
         return next(self.entries(*kinds, after=after, before=before, newest_first=True), None)
+
+    def sizes(self, first: int, count: int) -> list[int]:
+        """About how many bytes of the disk each of some entries takes."""
+        query = "SELECT length(CAST(body AS BLOB)) FROM entries WHERE id >= ? ORDER BY id LIMIT ?"
+        return [size + _ROW_BYTES for (size,) in self._connection.execute(query, (first, count))]
 
     def freeze(self) -> None:
         """Hides from this reader whatever a station adds or removes after the next read."""

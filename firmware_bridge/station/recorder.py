@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import PydanticSerializationError
 
 from chromaloop.config.errors import InputError
+from chromaloop.firmware_bridge.station.disk_space import DiskSpace, Growth
 from chromaloop.firmware_bridge.station.journal import Journal, JournalError, NewEntry
 
 _MOST_BATCHES, _OLDEST_KEPT = 1000, 500
@@ -67,6 +68,7 @@ def first_mistake(error: ValidationError) -> str:
 class Recorder:
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
+        self.growth = Growth()
         self._disk_fault: str | None = None
         self._left_out: dict[type[Record], str] = {}  # until a sound one of its class comes
         self._is_whole = True  # nothing has been left out since the last commit
@@ -76,6 +78,10 @@ class Recorder:
     @property
     def fault(self) -> str | None:
         return self._disk_fault or next(iter(self._left_out.values()), None)
+
+    @property
+    def disk(self) -> DiskSpace:
+        return DiskSpace.now(self.journal.data_dir, self.growth)
 
     def add(self, record: Record) -> None:
         """One that would not read back leaves a `Gap` and a `fault`, and fails the next commit."""

@@ -1,4 +1,4 @@
-"""Removes a journal's old runs, if the station file asks for that."""
+"""Watches a journal's growth, and removes its old runs if the station file asks for that."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -7,7 +7,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Generic, NamedTuple
 
 from chromaloop.config.errors import InputError
+from chromaloop.firmware_bridge.station.disk_space import Growth, measure_growth
 from chromaloop.firmware_bridge.station.journal import Journal, JournalError, open_journal
+from chromaloop.firmware_bridge.station.recorder import Recorder
 from chromaloop.firmware_bridge.station.runs import Start
 
 _KEPT_JOBS = 2  # the running one, and the one before
@@ -25,29 +27,27 @@ class Starts(NamedTuple, Generic[Start]):
 
 @contextmanager
 def pruning(
-    writer: Journal,
+    recorder: Recorder,
     keep_days: int | None,
     starts: Starts[Start],
     warn: Callable[[str], None],
     before_removal: Callable[[Journal, int], None] | None = None,
 ) -> Iterator[None]:
-    """Removes old entries now and hourly, on its own thread. Without `keep_days`, all are kept.
+    """Measures growth and removes old entries, now and hourly, on its own thread.
 
-    `before_removal` gets a reader and the number of the first entry that will stay.
+    Without `keep_days`, all are kept. `before_removal` gets a reader and the number of the first
+    entry that will stay.
     """
-    if keep_days is None:
-        yield
-        return
-    stopping = threading.Event()
+    writer, stopping = recorder.journal, threading.Event()
 
     def prune() -> None:
         with open_journal(writer.data_dir) as reader:
-            end = first_kept(reader, starts, datetime.now(UTC) - timedelta(days=keep_days))
-            if before_removal:
+            end, recorder.growth = outlook(reader, starts, keep_days)
+            if end and before_removal:
                 before_removal(reader, end)
         if damage := reader.damage():
             warn(damage)
-        while writer.remove_oldest(_SLICE_ENTRIES, before=end):
+        while end and writer.remove_oldest(_SLICE_ENTRIES, before=end):
             if stopping.wait(_PAUSE_S):
                 return
 
@@ -55,8 +55,9 @@ def pruning(
         while not stopping.is_set():
             try:
                 prune()
-            except (InputError, JournalError) as error:
-                warn(f"Old runs could not be removed. {error}")
+            except (InputError, JournalError, OSError) as error:
+                undone = "Old runs could not be removed" if keep_days else "The disk is not watched"
+                warn(f"{undone}. {error}")
             stopping.wait(_LOOK_EVERY_S)
 
     thread = threading.Thread(target=serve, name="retention", daemon=True)
@@ -66,6 +67,12 @@ def pruning(
     finally:
         stopping.set()
         thread.join()
+
+
+def outlook(journal: Journal, starts: Starts[Start], keep_days: int | None) -> tuple[int, Growth]:
+    """The number of the first entry to keep, or 0 to keep all, and how the journal grows."""
+    end = first_kept(journal, starts, datetime.now(UTC) - timedelta(keep_days)) if keep_days else 0
+    return end, measure_growth(journal, keep_days, end)
 
 
 def first_kept(journal: Journal, starts: Starts[Start], since: datetime) -> int:
