@@ -107,15 +107,13 @@ def _cos_from(degrees: float, cos: Any, sin: Any) -> Any:
 
 
 def _ripple(cos: Any, sin: Any) -> Any:
-    """The formula's T, by the multiple-angle identities."""
-    cos2, sin2 = 2 * cos * cos - 1, 2 * sin * cos
-    return (
-        1
-        - 0.17 * _cos_from(30, cos, sin)
-        + 0.24 * cos2
-        + 0.32 * _cos_from(-6, cos * (2 * cos2 - 1), sin * (2 * cos2 + 1))
-        - 0.20 * _cos_from(63, 2 * cos2 * cos2 - 1, 2 * sin2 * cos2)
-    )
+    """The formula's T, multiplied out by the multiple-angle identities to take few operations."""
+    terms = (-0.17, 30), (0.24, 0), (0.32, -6), (-0.20, 63)  # weight * cos(n * hue - degrees)
+    c1, c2, c3, c4 = (weight * math.cos(math.radians(degrees)) for weight, degrees in terms)
+    s1, _, s3, s4 = (weight * math.sin(math.radians(degrees)) for weight, degrees in terms)
+    even = c1 - 3 * c3 + cos * (2 * c2 - 8 * c4 + cos * (4 * c3 + cos * (8 * c4)))
+    odd = s1 - s3 + cos * (-4 * s4 + cos * (4 * s3 + cos * (8 * s4)))
+    return 1 - c2 + c4 + cos * even + sin * odd
 
 
 def _blue_twist(xp: Any, cos: Any, sin: Any) -> Any:

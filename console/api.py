@@ -22,8 +22,9 @@ from chromaloop.config.saving import MODEL, REPORT, save_bytes, saving
 from chromaloop.drivers.files.names import normalise
 from chromaloop.drivers.files.options import ReadOptions
 from chromaloop.inference.ink.runtime import InkModel
+from chromaloop.inference.model_file import card_recipe
 from chromaloop.inference.recipe_names import RECIPES
-from chromaloop.inference.runtime import Model, card_recipe
+from chromaloop.inference.runtime import Model
 from chromaloop.inference.usefulness import UselessModelWarning, model_warnings
 from chromaloop.workflows.keywords import Seed, checked, options_of
 from chromaloop.workflows.models.choices import Choices, Wishes

@@ -64,12 +64,14 @@ class Graph:
         outputs: list[NDArray[Any]] = self._session.run(self._outputs, inputs)
         return outputs
 
-    def run_in_batches(self, inputs: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    def run_in_batches(
+        self, inputs: Mapping[str, NDArray[Any]], batch_rows: int = BATCH_ROWS
+    ) -> dict[str, NDArray[Any]]:
         """Runs inputs that have one entry per row in batches, so that memory stays flat."""
         rows = len(next(iter(inputs.values())))
         batches = [
-            self.run({name: each[start : start + BATCH_ROWS] for name, each in inputs.items()})
-            for start in range(0, max(rows, 1), BATCH_ROWS)
+            self.run({name: each[start : start + batch_rows] for name, each in inputs.items()})
+            for start in range(0, max(rows, 1), batch_rows)
         ]
         return {name: np.concatenate([batch[name] for batch in batches]) for name in self._outputs}
 
@@ -82,15 +84,7 @@ class ModelFile(Generic[CardT]):
 
     @classmethod
     def load(cls, path: Path, card_type: type[CardT], conditions: Conditions | None = None) -> Self:
-        try:
-            with path.open("rb") as file:
-                content = file.read(MAX_MODEL_BYTES + 1)
-        except OSError as error:
-            raise InputError(
-                f"{path}: cannot read the model ({error.strerror}). Check the path, or make one "
-                "with `chromaloop train`."
-            ) from error
-        return cls.from_bytes(content, path, card_type, conditions)
+        return cls.from_bytes(_content(path), path, card_type, conditions)
 
     @classmethod
     def from_bytes(
@@ -110,6 +104,11 @@ class ModelFile(Generic[CardT]):
         return cls(content_name(path.name, content), card, graph)
 
 
+def card_recipe(path: Path) -> str:
+    """Tells an `ink` model, which `InkModel` opens, from those that `Model` does."""
+    return _read_card(_checked_metadata(_content(path), path), path, Card).recipe
+
+
 def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
@@ -117,6 +116,17 @@ def checksum(content: bytes) -> str:
 def content_name(file_name: str, content: bytes) -> str:
     """A name for the journal that tells two models with one file name apart."""
     return f"{file_name}@{checksum(content)[:12]}"
+
+
+def _content(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_MODEL_BYTES + 1)
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot read the model ({error.strerror}). Check the path, or make one "
+            "with `chromaloop train`."
+        ) from error
 
 
 def _checked_metadata(content: bytes, path: Path) -> dict[str, str]:

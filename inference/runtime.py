@@ -10,7 +10,7 @@ from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.errors import InputError
 from chromaloop.inference.card import ModelCard
-from chromaloop.inference.model_file import BATCH_ROWS, Card, ModelFile
+from chromaloop.inference.model_file import BATCH_ROWS, ModelFile
 
 
 class Answer(NamedTuple):
@@ -45,8 +45,3 @@ class Model:
         if len(rows) <= BATCH_ROWS:
             return Answer._make(self._graph.run_in_order({"inputs": rows}))
         return Answer(**self._graph.run_in_batches({"inputs": rows}))
-
-
-def card_recipe(path: Path) -> str:
-    """Tells an `ink` model, which `InkModel` opens, from those that `Model` does."""
-    return ModelFile.load(path, Card).card.recipe

@@ -16,11 +16,11 @@ def trace_law() -> bytes:
         return ndx.argument(shape=shape, dtype=ndx.float64)
 
     ink = Ink(
-        paper=argument("rows", "bands"),
-        solid=argument("rows", "bands"),
-        surface=argument("rows", 1),
-        inner=argument("rows", 1),
-        density_weights=argument("rows", "bands"),
+        paper=argument("inks", "bands"),
+        solid=argument("inks", "bands"),
+        surface=argument("inks", 1),
+        inner=argument("inks", 1),
+        density_weights=argument("inks", "bands"),
     )
     viewing = Viewing(xyz_weights=argument("bands", 3), white=argument(3))
     asked = {
@@ -28,8 +28,14 @@ def trace_law() -> bytes:
         "window": argument("rows", 2),
         "shift": argument("rows", 3),
     }
-    answer = void_unless_finite(nearest(ink, viewing, **asked)._asdict(), *ink, *asked.values())
-    model = build_graph({**ink._asdict(), **viewing._asdict(), **asked}, answer)
+    which = ndx.argument(shape=("rows",), dtype=ndx.int64)
+    ink_sums = ndx.sum(ndx.concat(list(ink), axis=1), axis=1, keepdims=True)
+    answer = void_unless_finite(
+        nearest(ink, viewing, which, **asked)._asdict(),
+        ndx.take(ink_sums, which, axis=0),
+        *asked.values(),
+    )
+    model = build_graph({**ink._asdict(), **viewing._asdict(), "which": which, **asked}, answer)
     return bytes(model.SerializeToString())
 
 

@@ -45,9 +45,9 @@ def export_model(card: InkCard, fitted: Sequence[FittedInk], viewing: Viewing) -
         return first
 
     laws = [each.law._asdict() for each in fitted]
-    given = {name: per_row([law[name][0] for law in laws]) for name in Ink._fields}
+    given = {name: ndx.asarray(np.vstack([law[name] for law in laws])) for name in Ink._fields}
     given |= {name: ndx.asarray(array) for name, array in viewing._asdict().items()}
-    given |= {"aim": lab, "window": window, "shift": lab * 0.0}
+    given |= {"which": ink, "aim": lab, "window": window, "shift": lab * 0.0}
     law_graph = LAW_FILE.read_bytes()
     found = by_law = call_graph(law_graph, given)
     if card.method == "hybrid":

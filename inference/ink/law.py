@@ -5,6 +5,7 @@ back in at its top and passes through again (`inner`). Written against the array
 for fitting, and ndonnx traces it into law.onnx (python -m scripts.generate_ink_law).
 """
 
+import copy
 import math
 from typing import Any, NamedTuple, Self
 
@@ -31,7 +32,10 @@ FLAT_ELASTICITY = 0.1
 _THINNEST, _THICKEST, _STEPS = -4.0, 2.4, 32
 _STEP = (_THICKEST - _THINNEST) / _STEPS
 _FILMS = np.linspace(_THINNEST, _THICKEST, _STEPS + 1)[None, :]
-_COARSE_POINTS, _FINE_POINTS = 25, 21
+# The window is cut by evenly spaced marks. Each survey looks round the best of the one before.
+_LAST_MARK = 240
+_ROUGH_SURVEYS = (np.arange(0.0, 241, 10), np.arange(0.0, 21, 2))
+_LAST_SURVEY = np.arange(5.0)
 _TINY = 1e-12
 
 
@@ -69,6 +73,8 @@ class Nearest(NamedTuple):
 class InkPath:
     """The colours that an ink passes through as its film grows. Films are (rows, points)."""
 
+    _BY_ROW = ("_density_weights", "_absorbance", "_bare", "_echo", "_surface", "_densities")
+
     def __init__(self, ink: Ink, viewing: Viewing) -> None:
         xp = self._xp = namespace(ink.solid)
         self._viewing = viewing
@@ -87,6 +93,14 @@ class InkPath:
         self._surface = surface[:, None, :]
         self._paper_density = self._density(paper[:, None, :])
         self._densities = self._density(self._reflectance(xp.asarray(_FILMS)))
+
+    def take(self, which: Array, dtype: Any) -> Self:
+        """The paths of these rows, computing in `dtype`."""
+        xp, taken = self._xp, copy.copy(self)
+        taken._viewing = Viewing(*(xp.astype(each, dtype) for each in self._viewing))
+        for name in self._BY_ROW:
+            setattr(taken, name, xp.take(xp.astype(getattr(self, name), dtype), which, axis=0))
+        return taken
 
     def colour(self, films: Array) -> tuple[Array, Array]:
         """Lab (rows, points, 3) and density (rows, points)."""
@@ -125,32 +139,39 @@ def typical_surface(conditions: Conditions) -> float:
     return 0.0 if conditions.condition == "M3" else TYPICAL_SURFACE
 
 
-def nearest(ink: Ink, viewing: Viewing, aim: Array, window: Array, shift: Array) -> Nearest:
+def nearest(
+    inks: Ink, viewing: Viewing, which: Array, aim: Array, window: Array, shift: Array
+) -> Nearest:
     """The point with the least CIEDE2000 to `aim` (rows, 3), inside `window` (rows, 2).
 
+    `which` (rows,) picks each row's ink, so that what rows share is worked out once.
     `shift` (rows, 3) is added to the law's Lab: it is what the law is known to miss there.
     """
     xp = namespace(aim)
-    path = InkPath(ink, viewing)
-    ends, flat_film = path.film_at(window), path.flat_film()
+    paths = InkPath(inks, viewing)
+    flat_film = xp.take(paths.flat_film(), which, axis=0)
+    ends = paths.take(which, xp.float64).film_at(window)
     thinnest = ends[:, :1]
     thickest = xp.maximum(thinnest, xp.minimum(ends[:, 1:], flat_film))
+    step = (thickest - thinnest) / _LAST_MARK
 
-    def survey(start: Array, step: Array, points: int) -> Array:
-        """The best three neighbours of a row of films, as (film, dE squared, density, L, a, b)."""
-        films = start + step * xp.asarray(np.arange(points, dtype=float))
-        lab, density = path.colour(films)
-        lab = lab + shift[:, None, :]
-        cost = xp.square(ciede2000(aim[:, None, :], lab))
-        middle = xp.clip(xp.argmin(cost, axis=1, keepdims=True), 1, points - 2)
-        table = xp.concat([xp.stack([films, cost, density], axis=2), lab], axis=2)
-        chosen = (middle + xp.asarray([-1, 0, 1]))[:, :, None] == xp.asarray(np.arange(points))
-        return xp.astype(chosen, xp.float64) @ table
+    def survey(centre: Array, marks: Array, dtype: Any) -> tuple[Array, Array, Array, Array]:
+        """Mark, dE squared, density and Lab, with `marks` moved to lie round `centre` (rows, 1)."""
+        span = float(marks[-1])
+        marks = xp.clip(centre - span / 2, 0.0, _LAST_MARK - span) + xp.asarray(marks)
+        lab, density = paths.take(which, dtype).colour(xp.astype(thinnest + step * marks, dtype))
+        lab = lab + xp.astype(shift, dtype)[:, None, :]
+        return marks, xp.square(ciede2000(xp.astype(aim, dtype)[:, None, :], lab)), density, lab
 
-    coarse_step = (thickest - thinnest) / (_COARSE_POINTS - 1)
-    three = survey(thinnest, coarse_step, _COARSE_POINTS)
-    three = survey(three[:, 0, :1], coarse_step * (2 / (_FINE_POINTS - 1)), _FINE_POINTS)
-    best = _least_of_parabola(three)
+    centre = step * 0.0
+    for marks in _ROUGH_SURVEYS:  # these only say where to look, so quick float32 will do
+        marks, cost, _, _ = survey(centre, marks, xp.float32)
+        centre = xp.take_along_axis(marks, xp.argmin(cost, axis=1, keepdims=True), axis=1)
+    marks, cost, density, lab = survey(centre, _LAST_SURVEY, xp.float64)
+    middle = xp.clip(xp.argmin(cost, axis=1, keepdims=True), 1, len(_LAST_SURVEY) - 2)
+    chosen = (middle + xp.asarray([-1, 0, 1]))[:, :, None] == xp.arange(len(_LAST_SURVEY))
+    table = xp.concat([xp.stack([thinnest + step * marks, cost, density], axis=2), lab], axis=2)
+    best = _least_of_parabola(xp.astype(chosen, xp.float64) @ table)
 
     film = best[:, 0]
     thick_end = film >= thickest[:, 0] - 1e-9

@@ -22,6 +22,7 @@ LAW_FILE = files("chromaloop.inference.ink") / "law.onnx"
 DEFAULT_REACH_DENSITY = 0.5
 MIN_DENSITY_ABOVE_PAPER = 0.05  # any paler, and a solid says nothing of its ink
 
+_BATCH_ROWS = 512  # the graph is many small steps, each with a cost of its own
 _MAX_FILM_RATIO = 2.0
 # The law alone has no held-out rows. These cover over 90 % of its errors on other optical models.
 _LAW_BOUND, _LAW_BOUND_PER_DENSITY, _LAW_BOUND_PER_DE = 0.002, 0.25, 0.002
@@ -70,6 +71,7 @@ class InkLaw:
             density_weights=density_weights(bands, conditions.density_status).T[list(filters)],
         )
         asked = {
+            "which": np.arange(rows, dtype=np.int64),
             "aim": _rows(aim_lab, rows, 3),
             "window": _rows(window, rows, 2),
             "shift": np.zeros((rows, 3)),
@@ -118,13 +120,14 @@ class InkModel:
                 f"{self.name}: knows the inks {', '.join(self.inks)}, but not {unknown[0]!r}. "
                 "Use one of those names, or train a model with this ink."
             )
-        index = np.array([self.inks.index(known[name]) for name in inks], dtype=np.int64)
+        numbers = {name: self.inks.index(ink) for name, ink in known.items()}
+        index = np.array([numbers[name] for name in inks], dtype=np.int64)
         inputs = {
             "ink": index,
             "lab": _rows(lab, len(index), 3),
             "window": self._windows[index] if window is None else _rows(window, len(index), 2),
         }
-        found = self._graph.run_in_batches(inputs)
+        found = self._graph.run_in_batches(inputs, _BATCH_ROWS)
         return InkAnswer(
             density=found["pred_density"],
             de_left=found["pred_de"],

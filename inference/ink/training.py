@@ -154,11 +154,9 @@ def _nearest(
     """The exported law's answers, so that a forest learns from the very features it will get."""
     shift = np.zeros_like(lab) if shift is None else shift
     window = default_window(_density_range(seen))
-    per_row = law._asdict() | {"aim": lab, "window": window, "shift": shift}
-    inputs = {
-        name: np.full((len(lab), each.shape[-1]), each, float) for name, each in per_row.items()
-    }
-    return _law_graph().run(inputs | bench.viewing._asdict())
+    which, windows = np.zeros(len(lab), np.int64), np.tile(window, (len(lab), 1))
+    asked = {"which": which, "aim": lab, "window": windows, "shift": shift}
+    return _law_graph().run(law._asdict() | bench.viewing._asdict() | asked)
 
 
 @cache

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from chromaloop.config.errors import InputError
 from chromaloop.inference import forests, training
 from chromaloop.inference.hybrid import NO_FOREST, Shape, is_clear_gain, smallest_good
-from chromaloop.inference.runtime import Model, card_recipe
+from chromaloop.inference.model_file import card_recipe
+from chromaloop.inference.runtime import Model
 from chromaloop.inference.validation import group_bound
 from tests.inference.toy import TOY, Plane, toy_data
 

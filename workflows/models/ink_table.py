@@ -12,10 +12,8 @@ from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Floats, Readings, Spectra
 from chromaloop.config.errors import InputError
 from chromaloop.config.inks import PAPER, normal_ink
-from chromaloop.config.station import load_station
 from chromaloop.drivers.files.options import ReadOptions
 from chromaloop.drivers.files.table import Table
-from chromaloop.firmware_bridge.press.learning.solids import journalled_solids
 from chromaloop.workflows.models.choices import Choices
 from chromaloop.workflows.models.table_conditions import (
     Settled,
@@ -107,6 +105,10 @@ def ink_table_parts(
 def _journal(source: TableSource) -> InkTable | None:
     if not isinstance(source, str | PathLike) or Path(source).suffix.casefold() != ".toml":
         return None
+    # Slow to import, and a measurement file needs neither.
+    from chromaloop.config.station import load_station
+    from chromaloop.firmware_bridge.press.learning.solids import journalled_solids
+
     inks, readings, conditions = journalled_solids(load_station(Path(source)).data_dir)
     return InkTable(str(source), inks, readings, asdict(conditions), None)
 
@@ -122,7 +124,9 @@ def _inks(file: Table, only_ink: str | None) -> Sequence[str | None]:
         if "" in names:
             raise file.error(f'the ink has no name. Name it, or write "{PAPER}".', names.index(""))
         spellings = {PAPER: PAPER}
-        return [spellings.setdefault(ink.casefold(), ink) for ink in map(normal_ink, names)]
+        normal = {name: normal_ink(name) for name in dict.fromkeys(names)}
+        inks = {name: spellings.setdefault(ink.casefold(), ink) for name, ink in normal.items()}
+        return [inks[name] for name in names]
     if tints := file.tints_pct():
         tones, names = np.stack(list(tints.values()), axis=1), list(tints)
         printed = (tones != 0).sum(axis=1)

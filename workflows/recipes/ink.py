@@ -1,6 +1,8 @@
 """The ink recipe: finds the solid density at which an ink comes nearest a colour."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, cast, get_args
@@ -12,7 +14,7 @@ from chromaloop.config.inks import PAPER, find_ink
 from chromaloop.inference.colours import lab_of
 from chromaloop.inference.dataset import Dataset
 from chromaloop.inference.ink.card import InkCard, Method
-from chromaloop.inference.ink.runtime import InkModel
+from chromaloop.inference.ink.runtime import InkAnswer, InkModel
 from chromaloop.simulators.tables import ink as simulated_inks
 from chromaloop.workflows.models import ink_table
 from chromaloop.workflows.models.choices import Choices, Wishes
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
     from chromaloop.inference.ink.fitting import Bench, Series
     from chromaloop.inference.study.explanation import Explanation
     from chromaloop.inference.study.protocols import Study
+
+_PARTS_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -100,10 +104,17 @@ class InkRecipe(Recipe):
         self, model: InkModel, source: TableSource, choices: Choices, tell: Progress
     ) -> Iterator[Part]:
         only_ink, solids = model.inks[0] if len(model.inks) == 1 else None, 0
-        for table in ink_table.ink_table_parts(source, choices.reading(), only_ink):
-            part = _predicted(model, table, tell)
-            solids += part.predicted
-            yield part
+        running: deque[tuple[ink_table.InkTable, list[int], Future[InkAnswer]]] = deque()
+        # onnxruntime frees the interpreter, which reads and writes other parts meanwhile.
+        with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
+            for table in ink_table.ink_table_parts(source, choices.reading(), only_ink):
+                inks = _solids(model, table, tell)
+                solids += len(rows := list(inks))
+                lab = lab_of(table.take(rows), model.conditions) if rows else np.empty((0, 3))
+                running.append((table, rows, pool.submit(model.predict, [*inks.values()], lab)))
+                if len(running) > _PARTS_AT_ONCE:
+                    yield _part(model, *running.popleft(), tell)
+            yield from (_part(model, *each, tell) for each in running)
         if not solids:
             raise table.error("has no solids to predict for. Check its ink or CMYK columns.")
 
@@ -185,7 +196,8 @@ def _screened(solids: ink_table.InkSolids, screening: Screening) -> ink_table.In
     )
 
 
-def _predicted(model: InkModel, table: ink_table.InkTable, tell: Progress) -> Part:
+def _solids(model: InkModel, table: ink_table.InkTable, tell: Progress) -> dict[int, str]:
+    """The ink of each solid, by row, if the model suits them."""
     fixed, geometry = table.fixed_conditions(), model.conditions.geometry
     if "geometry" not in fixed and geometry != "45:0":
         raise table.error(
@@ -202,19 +214,27 @@ def _predicted(model: InkModel, table: ink_table.InkTable, tell: Progress) -> Pa
                 "Use one of those names, or train a model with this ink.",
                 table.inks.index(ink),
             )
-    rows, count = list(solids), len(table.inks)
+    return solids
+
+
+def _part(
+    model: InkModel,
+    table: ink_table.InkTable,
+    rows: list[int],
+    coming: Future[InkAnswer],
+    tell: Progress,
+) -> Part:
+    answer, count = coming.result(), len(table.inks)
     added: Arrays = {
         **{name: np.full(count, np.nan) for name in ("pred_density", "pred_de", "error_bound")},
         "in_domain": np.full(count, False),
     }
-    if rows:
-        answer = model.predict(list(solids.values()), lab_of(table.take(rows), model.conditions))
-        added["pred_density"][rows] = answer.density.round(DECIMALS)
-        added["pred_de"][rows] = answer.de_left.round(DECIMALS)
-        added["error_bound"][rows] = answer.error_bound.round(DECIMALS)
-        added["in_domain"][rows] = answer.in_domain
-        if (answer.at_window | answer.flat).any():
-            tell("Some predictions stop short: far beyond the training, or more ink barely helps.")
+    added["pred_density"][rows] = answer.density.round(DECIMALS)
+    added["pred_de"][rows] = answer.de_left.round(DECIMALS)
+    added["error_bound"][rows] = answer.error_bound.round(DECIMALS)
+    added["in_domain"][rows] = answer.in_domain
+    if (answer.at_window | answer.flat).any():
+        tell("Some predictions stop short: far beyond the training, or more ink barely helps.")
     if table.file is not None:
         return Part(own_columns(table.file), added, len(rows))
     lab = lab_of(table.readings, model.conditions).round(DECIMALS)

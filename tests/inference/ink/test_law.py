@@ -11,7 +11,7 @@ from chromaloop.colorimetry.density import density_weights, spectra_to_density
 from chromaloop.colorimetry.difference import ciede2000
 from chromaloop.colorimetry.readings import Spectra
 from chromaloop.colorimetry.tristimulus import spectra_to_lab
-from chromaloop.inference.ink.law import Ink, Viewing, nearest
+from chromaloop.inference.ink.law import Ink, InkPath, Viewing, nearest
 from chromaloop.inference.ink.runtime import LAW_FILE, InkLaw
 from chromaloop.inference.model_file import Graph
 from chromaloop.simulators.press.builtin_inks import WAVELENGTHS_NM, builtin_inks
@@ -27,6 +27,7 @@ def best(ink, films_um, aim, window=WIDE):
     return LAW.best(ink.spectra(0), solids, filters, aim, window, Conditions())
 
 
+@pytest.mark.filterwarnings("ignore:overflow")  # float32 takes a black band for infinitely dark
 def test_the_shipped_graph_is_current():
     rng, rows = np.random.default_rng(0), 300
     inks = rng.choice(list(INKS.values()), rows)
@@ -40,6 +41,7 @@ def test_the_shipped_graph_is_current():
     ink.solid[:20, -3:], ink.solid[:20, :3] = 1.2, 0  # the limits on reflectance count too
     aims = np.vstack([each.lab(rng.uniform(0.3, 4)) for each in inks]) + rng.normal(0, 3, (rows, 3))
     asked = {
+        "which": np.arange(rows),
         "aim": aims,
         "window": rng.uniform([0.3, 1.3], [1.2, 2.6], (rows, 2)),
         "shift": rng.normal(size=(rows, 3)),
@@ -51,6 +53,22 @@ def test_the_shipped_graph_is_current():
     for name, expected in nearest(ink, viewing, **asked)._asdict().items():
         remedy = f"{name}: run python -m scripts.generate_ink_law"
         np.testing.assert_allclose(shipped[name], expected, rtol=0, atol=1e-6, err_msg=remedy)
+
+
+@pytest.mark.parametrize("name", INKS)
+def test_no_film_in_the_window_is_nearer_than_the_one_found(name):
+    each, rng, rows = INKS[name], np.random.default_rng(0), 100
+    weights = density_weights(WAVELENGTHS_NM).T[[each.filter]]
+    optics = np.array([[[0.007]], [[0.45]]])
+    ink = Ink(each.paper[None], each.spectra(1).reflectance, *optics, weights)
+    viewing = Viewing.of(WAVELENGTHS_NM, Conditions())
+    aims = each.lab(rng.uniform(0.4, 2, rows)) + rng.normal(0, 1, (rows, 3))
+    found = best(each, np.ones(rows), aims, (0.2, 1.7))
+    path = InkPath(ink, viewing)
+    thinnest, thickest = path.film_at(np.array([[0.2, 1.7]]))[0]
+    films = np.linspace(thinnest, min(thickest, path.flat_film().item()), 1000)
+    least = ciede2000(aims[:, None], path.colour(films[None])[0]).min(axis=1)
+    assert found.de_left == pytest.approx(least, abs=0.03)
 
 
 @given(st.sampled_from(list(INKS)), st.floats(0.6, 1.5))

@@ -123,8 +123,9 @@ def test_stock_onnxruntime_equals_scikit_learn(method, index):
     else:
         window[len(lab) :] = thresholds[:, None]  # pins the law's density, the forest's feature
         lab, viewing = np.vstack([lab, on_splits]), Viewing.of(WAVELENGTHS_NM, Conditions())
-        feature = nearest(fitted.law, viewing, lab, window, np.zeros_like(lab)).density
-        found = nearest(fitted.law, viewing, lab, window, fitted.forest.predict(feature[:, None]))
+        asked = fitted.law, viewing, np.zeros(len(lab), int), lab, window
+        feature = nearest(*asked, np.zeros_like(lab)).density
+        found = nearest(*asked, fitted.forest.predict(feature[:, None]))
         expected = found.density
 
     session = onnxruntime.InferenceSession(trained(method).onnx)
