@@ -10,7 +10,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.commands import grading, loom, press, starting, tables
+from benchmarks.commands import grading, learning, loom, press, starting, tables
 
 PARTS = {
     "quick": starting.quick,
@@ -21,6 +21,7 @@ PARTS = {
     "compare": tables.compare,
     "grade": grading.measure,
     "press": press.measure,
+    "learn": learning.measure,
     "loom": loom.measure,
 }
 

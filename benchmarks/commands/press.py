@@ -24,24 +24,28 @@ _STEPS = (
     *("status", "status --json", "hold", "mode approve", "approve", "reject", "lock C 3"),
     *("release", "nudge M darker", "ok-sheet", "dry --cancel", "scan", "preset", "job"),
 )
-_RUN = "run station.toml --job job.toml"
+RUN = "run station.toml --job job.toml"
+
+
+def new_press() -> ModbusPress:
+    inks, no_form = builtin_inks(_INKS, seed=SEED), np.zeros((len(_INKS), report.ZONES))
+    return ModbusPress(SimulatedPress(inks, no_form, seed=SEED))
 
 
 def measure(folder: Path, scale: int) -> Rows:
-    press = SimulatedPress(builtin_inks(_INKS, seed=SEED), np.zeros((4, report.ZONES)), seed=SEED)
-    with ModbusPress(press) as console:
-        _write_station(folder, console)
+    with new_press() as console:
+        write_station(folder, console)
         (folder / "scans").mkdir()
         for number in range(_JOBS * scale):
-            _print_job(folder, console, SEED + number)
+            print_job(folder, console, SEED + number)
         history = f"{_JOBS} jobs of {_SCANS_A_JOB} scans"
         for line in ("learn", "replay", "report --out report", "backup --out all.zip"):
             yield f"{line.split()[0]}, {history}", command(folder, _at_station(line))
         yield "check", command(folder, "check station.toml --job job.toml")
-        with running(folder, _RUN) as station, station.page() as page:
+        with running(folder, RUN) as station, station.page() as page:
             page.get("/api/state").raise_for_status()
             yield f"run with the page, {history}", station.so_far()
-            _scan(folder, console, 100)
+            scan(folder, console, 100)
             for path in ("/", "/api/session", "/api/state"):
                 yield f"GET {path}", station.route(page, path)
             yield "POST /api/command", station.route(page, "/api/command", {"action": "hold"})
@@ -58,11 +62,11 @@ def measure(folder: Path, scale: int) -> Rows:
 def _long_journal(learnt: Path, console: ModbusPress, scale: int) -> Rows:
     (folder := learnt / "long").mkdir()
     report.make(folder, _LONG_SCANS * scale)
-    _write_station(folder, console)
+    write_station(folder, console)
     shutil.copytree(learnt / "data" / FOLDER, folder / "data" / FOLDER, dirs_exist_ok=True)
     for line in ("report --out report", "backup --out all.zip"):
         yield f"{line.split()[0]}, {_LONG_SCANS:,} scans", command(folder, _at_station(line))
-    with running(folder, _RUN) as station, station.page() as page:
+    with running(folder, RUN) as station, station.page() as page:
         page.get("/api/state").raise_for_status()
         yield f"run with the page, {_LONG_SCANS:,} scans and those models", station.so_far()
 
@@ -72,13 +76,14 @@ def _at_station(line: str) -> str:
     return f"{name} station.toml {rest}"
 
 
-def _write_station(folder: Path, console: ModbusPress) -> None:
+def write_station(folder: Path, console: ModbusPress) -> None:
     text = report.STATION.format(inks=_INKS, zones=report.ZONES)
     text = text.replace("tcp://127.0.0.1:5020", console.url)
     (folder / "station.toml").write_text(f"{text}[web]\nport = {free_port()}\n")
 
 
-def _print_job(folder: Path, console: ModbusPress, seed: int) -> None:
+def mount_job(folder: Path, console: ModbusPress, seed: int) -> str:
+    """Mounts a new form with its keys far out, writes its job file, and returns its name."""
     press, aims = console.press, AIMS["FOGRA51"]["white"].solids
     best_um = np.array([ink.best_film_um(aims[ink.name]) for ink in press.inks])
     mount_printable_form(press, best_um, seed)
@@ -87,13 +92,22 @@ def _print_job(folder: Path, console: ModbusPress, seed: int) -> None:
     for ink, coverage in zip(_INKS, press.coverage_pct.tolist(), strict=True):
         job += f"[inks.{ink}]\ncoverage_pct = {coverage}\n"
     (folder / "job.toml").write_text(job)
+    return f"Job {seed}"
+
+
+def print_job(folder: Path, console: ModbusPress, seed: int) -> None:
+    mount_job(folder, console, seed)
     files = load_station(folder / "station.toml"), load_job(folder / "job.toml")
     with open_station(*files, "auto") as loop, in_background(loop):
-        for _ in range(_SCANS_A_JOB):
-            _scan(folder, console, 60)
+        scan_job(folder, console)
 
 
-def _scan(folder: Path, console: ModbusPress, after_sheets: int) -> None:
+def scan_job(folder: Path, console: ModbusPress) -> None:
+    for _ in range(_SCANS_A_JOB):
+        scan(folder, console, 60)
+
+
+def scan(folder: Path, console: ModbusPress, after_sheets: int) -> None:
     sheet = console.print_sheets(after_sheets)[-1]
     scanner = Scanner(console.press.inks, seed=sheet.impression)
     (folder / "draft").write_text(scanner.cgats(sheet, colour_bar(_INKS, report.ZONES)))

@@ -61,6 +61,13 @@ class Running:
         cpu_s = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
         return Taken(cpu_s, time.perf_counter() - self._began_s)
 
+    def await_children(self) -> None:
+        """Waits until it has had no process of its own for a second."""
+        children, alone_s = ["pgrep", "--parent", str(self._child.pid)], 0.0
+        while alone_s < 1:
+            time.sleep(0.2)
+            alone_s = 0 if subprocess.run(children, capture_output=True).stdout else alone_s + 0.2
+
     def line_with(self, text: str) -> str:
         said = []
         for line in self._child.stdout:

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from chromaloop.firmware_bridge.press.control.controller import PressControl
 from chromaloop.firmware_bridge.press.jobs.left_ink import left_ink
 from chromaloop.firmware_bridge.press.learning.past_jobs import PastJob, merged
 from chromaloop.firmware_bridge.press.learning.priors import LAWS_FILE, Knowledge, Laws, priors_for
-from chromaloop.firmware_bridge.press.learning.trial import try_learning
+from chromaloop.firmware_bridge.press.learning.trial import fit_presets, try_learning
 from chromaloop.firmware_bridge.press.records import (
     Command,
     Decision,
@@ -62,7 +62,8 @@ class Memory:
         self.last = ours.control
         if points := merged(reversed(ours.operating_points)):
             self.jobs.append(PastJob(len(self.jobs) + 1, ours.control.setup, points))
-        trial = try_learning(self.jobs, self.knowledge, self.presets, train_preset_forest)
+        fit = partial(fit_presets, train_forest=train_preset_forest)
+        trial = try_learning(self.jobs, self.knowledge, self.presets, fit)
         self.files |= trial.files
         return trial.report
 

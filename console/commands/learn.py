@@ -19,8 +19,6 @@ def learn(
     background: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Learn presets and ink models from the journal. A running station does so by itself."""
-    if background and sys.platform != "win32":
-        os.nice(10)
     from chromaloop.config.station import load_station
     from chromaloop.firmware_bridge.station.model_store import LearntModels
     from chromaloop.workflows.learning import presets as learning
@@ -30,6 +28,10 @@ def learn(
         said.append(line)
         if not as_json:
             print(line, flush=True)
+        if background and len(said) == 1 and sys.platform != "win32":
+            os.nice(10)  # a preset waits for the first line alone
+    if background:
+        learning.fit_ahead(settings)
     if as_json:
         versions = [
             each.model_dump(exclude=_UNSHOWN) for each in LearntModels(settings.data_dir).versions()

@@ -79,6 +79,12 @@ def read_jobs(journal: Journal) -> list[PastJob]:
     return jobs[::-1]
 
 
+def jobs_before(setup: PressSetup, jobs: Sequence[PastJob]) -> Sequence[PastJob]:
+    """Those of the recent jobs that will precede the running one, once that has come to rest."""
+    is_listed = jobs and _form(jobs[-1].setup) == _form(setup)
+    return jobs[:-1] if is_listed else jobs[1 - _MOST_JOBS :]
+
+
 def read_wiring_tests(journal: Journal) -> list[PastJob]:
     """What the latest wiring tests' key steps showed, oldest first."""
     runs = islice(newest_runs(journal, Started), _MOST_WIRING_RUNS)

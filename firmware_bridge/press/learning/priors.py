@@ -179,8 +179,8 @@ def _at_level(
     """The gain for this ink and paper, from the last jobs on them and the very last on the unit."""
     law, last = guess.law, samples[-1]
     own = [sample for sample in samples if sample.stock == stock_of(unit, setup)]
-    levels = _levels(law, own or [sample for sample in samples if sample.stock == last.stock])
     lasts = _levels(law, [sample for sample in samples if sample.stock == last.stock])
+    levels = _levels(law, own) if own and last not in own else lasts
     carried = _WARM_CARRIED_DRIFT if is_warm else _CARRIED_DRIFT
     level = fmean(levels) + carried * (lasts[-1] - fmean(lasts))
     sigma = float(np.hypot(_LEVEL_SIGMA if own else _NEW_STOCK_SIGMA, law.error / len(levels)))

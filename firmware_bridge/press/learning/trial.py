@@ -5,11 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from pydantic import ConfigDict
 
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.presets import Presets
+from chromaloop.config.setup import PressSetup
 from chromaloop.firmware_bridge.press.inking.ink_train import Constant
+from chromaloop.firmware_bridge.press.inking.unit_law import UnitLaw
 from chromaloop.firmware_bridge.press.learning.fit import fit_law
 from chromaloop.firmware_bridge.press.learning.model_names import model_name
 from chromaloop.firmware_bridge.press.learning.past_jobs import (
@@ -24,6 +27,7 @@ from chromaloop.firmware_bridge.press.learning.priors import (
     Laws,
     prior,
 )
+from chromaloop.firmware_bridge.station.recorder import Record
 from chromaloop.inference.preset.runtime import PlateMisses, PresetForest
 
 _FOREST_JOBS = 4
@@ -34,41 +38,53 @@ _Misses = dict[int, Floats]  # by unit
 TrainForest = Callable[[Sequence[PlateMisses], Conditions], bytes]
 
 
+class Fitted(Record):
+    """Models that have yet to be tested."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    laws: dict[int, UnitLaw]
+    forest: bytes | None = None
+
+
+Fit = Callable[[Sequence[PastJob], PressSetup], Fitted]
+
+
 @dataclass(frozen=True)
 class Trial:
     files: dict[str, bytes]  # to go live; none if the current models did as well
     report: str
 
 
-def try_learning(
-    jobs: Sequence[PastJob], current: Knowledge, presets: Presets, train_forest: TrainForest
-) -> Trial:
-    if len(jobs) < 2:
-        return Trial({}, "Presets are learnt from two finished jobs with coverage, or more.")
-    *seen, held_out = jobs
-    setup, name = held_out.setup, model_name("preset", held_out.setup)
-    samples = {
-        index: found
-        for index in range(setup.press_units)
-        if (found := since_last_change(samples_of(seen, index, setup.zones)))
-    }
-    for index, point in held_out.points.units.items():
-        if point.surprised and index in samples and not samples[index][-1].point.surprised:
-            return Trial({}, f"Unit {index + 1} was not as learnt. The next job will tell why.")
-    laws = Laws(
-        units={index: fit_law(each) for index, each in samples.items()},
-        forests=tuple(other for other in current.laws.forests if other != name),
-    )
-    best, files = Knowledge(laws), {}
-    misses = _held_out_misses(best, presets, jobs)
+def fit_presets(seen: Sequence[PastJob], setup: PressSetup, train_forest: TrainForest) -> Fitted:
+    """Fits what a job with this setup is to test. It needs nothing else of that job."""
+    samples, name = _samples(seen, setup), model_name("preset", setup)
+    laws = {index: fit_law(each) for index, each in samples.items()}
     alike = [
         s for each in samples.values() for s in each if model_name("preset", s.job.setup) == name
     ]
-    if len({sample.job for sample in alike}) >= _FOREST_JOBS:
-        content = train_forest([_plate(sample, laws, alike) for sample in alike], setup.conditions)
-        wooded = replace(best, forest=PresetForest.from_bytes(content))
+    if len({sample.job for sample in alike}) < _FOREST_JOBS:
+        return Fitted(laws=laws)
+    plates = [_plate(sample, laws[sample.spec.index], alike) for sample in alike]
+    return Fitted(laws=laws, forest=train_forest(plates, setup.conditions))
+
+
+def try_learning(jobs: Sequence[PastJob], current: Knowledge, presets: Presets, fit: Fit) -> Trial:
+    if len(jobs) < 2:
+        return Trial({}, "Presets are learnt from two finished jobs with coverage, or more.")
+    *seen, held_out = jobs
+    samples, name = _samples(seen, held_out.setup), model_name("preset", held_out.setup)
+    for index, point in held_out.points.units.items():
+        if point.surprised and index in samples and not samples[index][-1].point.surprised:
+            return Trial({}, f"Unit {index + 1} was not as learnt. The next job will tell why.")
+    fitted = fit(seen, held_out.setup)
+    others = tuple(other for other in current.laws.forests if other != name)
+    best, files = Knowledge(laws := Laws(units=fitted.laws, forests=others)), {}
+    misses = _held_out_misses(best, presets, jobs)
+    if fitted.forest:
+        wooded = replace(best, forest=PresetForest.from_bytes(fitted.forest))
         if _error(with_forest := _held_out_misses(wooded, presets, jobs)) < _error(misses):
-            misses, files = with_forest, {name: content}
+            misses, files = with_forest, {name: fitted.forest}
     old, new = _error(_held_out_misses(current, presets, jobs)), _error(misses)
     scores = f"on the last job, zones are missed by {new:.1%} of their ink, against {old:.1%}."
     learnt = f"Presets from {len(seen)} job{'s' * (len(seen) > 1)}"
@@ -86,8 +102,16 @@ def try_learning(
     )
 
 
-def _plate(sample: UnitSample, laws: Laws, samples: Sequence[UnitSample]) -> PlateMisses:
-    misses = sample.among(samples).misses(laws.units[sample.spec.index])
+def _samples(seen: Sequence[PastJob], setup: PressSetup) -> dict[int, list[UnitSample]]:
+    return {
+        index: found
+        for index in range(setup.press_units)
+        if (found := since_last_change(samples_of(seen, index, setup.zones)))
+    }
+
+
+def _plate(sample: UnitSample, law: UnitLaw, samples: Sequence[UnitSample]) -> PlateMisses:
+    misses = sample.among(samples).misses(law)
     return PlateMisses(sample.spec.ink, sample.coverage, misses - np.nanmedian(misses))
 
 

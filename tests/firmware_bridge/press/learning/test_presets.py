@@ -1,6 +1,7 @@
 """Presets, the sweep and learning, on a real station and a simulated press."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from typer.testing import CliRunner
 from chromaloop.config.station import load_station
 from chromaloop.console.cli import app
 from chromaloop.console.commands.learn import background_command
-from chromaloop.firmware_bridge.press.learning import background
+from chromaloop.firmware_bridge.press.learning import background, trial
 from chromaloop.firmware_bridge.press.learning.past_jobs import read_jobs
 from chromaloop.firmware_bridge.press.replay import replay
 from chromaloop.firmware_bridge.station import commands
@@ -20,7 +21,8 @@ from chromaloop.simulators.press.build import Build
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.simulators.press.console import State
 from chromaloop.simulators.press.machine import SimulatedPress
-from chromaloop.workflows.learning.presets import learn
+from chromaloop.workflows.learning import presets
+from chromaloop.workflows.learning.presets import fit_ahead, learn
 from tests.firmware_bridge.press.rig import (
     COVERAGE_PCT,
     best_films_um,
@@ -241,6 +243,38 @@ def test_the_station_learns_its_press_and_a_rollback_withdraws_that(rigs, monkey
         assert json.loads(result.stdout)["rolled_back"]
     assert "no new job" in next(learn(station))
     assert print_job(rig, 6)[1] > 1.5 * error
+
+
+def test_models_fitted_while_a_job_runs_are_those_that_its_end_would_give(rigs, monkeypatch):
+    monkeypatch.setattr(trial, "_FOREST_JOBS", 2)
+    rig = rigs.idle(odd_press())
+    station, fits = load_station(rig.station_file), []
+    monkeypatch.setattr(presets, "fit_presets", lambda *a: fits.append(a) or trial.fit_presets(*a))
+    for number in range(2):
+        print_job(rig, number)
+    mount(rig, 2)
+    with rig.running():
+        fit_ahead(station)
+    print_job(rig, 2)
+    models = station.data_dir / "models"
+    kept = (models / "presets-fitted.json").read_text()
+
+    def learnt_with(fitted):
+        """What goes live, and how many fits a preset would wait for."""
+        fits.clear()
+        shutil.rmtree(models)
+        models.mkdir()
+        (models / "presets-fitted.json").write_text(fitted)
+        assert "2 jobs go live" in next(learn(station))
+        return LearntModels(station.data_dir).live(), len(fits)  # a path names its content
+
+    live, waited = learnt_with(kept)
+    assert waited == 0
+    at = kept.index('"forest":"') + 200
+    damaged_forest = kept[:at] + kept[at : at + 40][::-1] + kept[at + 40 :]
+    of_other_jobs = '{"0' + kept[2:]
+    for useless in (kept[:-9], damaged_forest, of_other_jobs):
+        assert learnt_with(useless) == (live, 1)
 
 
 def test_old_jobs_stop_misleading_after_the_press_has_changed(rigs):
