@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import ndonnx as ndx
 import numpy as np
 from sklearn import config_context
 from sklearn.ensemble import RandomForestRegressor
@@ -14,12 +13,13 @@ from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 from sklearn.utils import check_array
 
 from chromaloop.colorimetry.readings import Floats
-from chromaloop.inference.card import ForestSize
 from chromaloop.inference.dataset import Dataset
-from chromaloop.inference.export import build_graph, call_graph
 from chromaloop.inference.folds import enough, random_folds
 from chromaloop.inference.model_file import MAX_MODEL_BYTES, Graph
 from chromaloop.inference.recipe import Fitting
+
+if TYPE_CHECKING:  # the exporters are slow to import, and fitting does not need them
+    import ndonnx as ndx
 
 Forest = Sequence[DecisionTreeRegressor]  # as scikit-learn's own forests are
 Settings = dict[str, Any]  # by scikit-learn's parameter names
@@ -39,7 +39,7 @@ class PublishedForest:
     def predict(self, inputs: Floats) -> Floats:
         return predict_forest(self.forest, _as_exported(self.features, inputs))
 
-    def trace(self, inputs: ndx.Array) -> ndx.Array:
+    def trace(self, inputs: "ndx.Array") -> "ndx.Array":
         return trace_forest(self.forest, self.features(inputs))
 
 
@@ -80,10 +80,13 @@ def within_file_limit(settings: Settings, data: Dataset) -> Settings:
 def extra_trees(count: int, leaf_rows: int, seed: int, features: Floats, targets: Floats) -> Forest:
     """The trees of an ExtraTreesRegressor, which on a short table spends longer on checks."""
     single = check_array(features, dtype=np.float32)
-    seeds = np.random.RandomState(seed).randint(np.iinfo(np.int32).max, size=count)
-    trees = (ExtraTreeRegressor(min_samples_leaf=leaf_rows, random_state=each) for each in seeds)
+    random, forest = np.random.RandomState(seed), []
     with config_context(skip_parameter_validation=True):
-        return [tree.fit(single, targets, check_input=False) for tree in trees]
+        for own_seed in random.randint(np.iinfo(np.int32).max, size=count):
+            random.seed(own_seed)  # a new generator would cost more than a small tree
+            tree = ExtraTreeRegressor(min_samples_leaf=leaf_rows, random_state=random)
+            forest.append(tree.fit(single, targets, check_input=False))
+    return forest
 
 
 def grow(
@@ -113,10 +116,13 @@ def predict_forest(forest: Forest, features: Floats) -> Floats:
     return np.reshape(total / len(forest), (len(features), -1))
 
 
-def trace_forest(forest: Forest, features: ndx.Array) -> ndx.Array:
+def trace_forest(forest: Forest, features: "ndx.Array") -> "ndx.Array":
     """Exports a forest, from (rows, inputs) to float64 (rows, outputs). NaN passes for a number."""
-    from skl2onnx import to_onnx  # slow to import, and fitting alone does not need it
+    import ndonnx as ndx
+    from skl2onnx import to_onnx
     from skl2onnx.common.data_types import FloatTensorType
+
+    from chromaloop.inference.export import call_graph
 
     regressor = RandomForestRegressor()  # skl2onnx converts an estimator, not a list of trees
     regressor.estimators_, regressor.n_outputs_ = list(forest), forest[0].n_outputs_
@@ -139,11 +145,6 @@ def first_trees(forest: Forest, features: Floats, counts: list[int]) -> Floats:
     return np.array([sums[count - 1].reshape(len(single), -1) / count for count in counts])
 
 
-def forest_size(forest: Forest) -> ForestSize:
-    leaves = sum(each.get_n_leaves() for each in forest)
-    return ForestSize(trees=len(forest), leaves=leaves)
-
-
 def _as_exported(features: Callable[[Any], Any], inputs: Floats) -> Floats:
     """A hue comes from float32 sums, whose last bit differs between numpy and onnxruntime."""
     graph = _feature_graph(features, inputs.shape[1])
@@ -152,6 +153,10 @@ def _as_exported(features: Callable[[Any], Any], inputs: Floats) -> Floats:
 
 @cache
 def _feature_graph(features: Callable[[Any], Any], width: int) -> Graph:
+    import ndonnx as ndx
+
+    from chromaloop.inference.export import build_graph
+
     inputs = ndx.argument(shape=("rows", width), dtype=ndx.float64)
     graph = build_graph({"inputs": inputs}, {"features": features(inputs)})
     return Graph(graph.SerializeToString())

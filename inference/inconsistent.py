@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from chromaloop.colorimetry import neighbours
 from chromaloop.colorimetry.difference import ciede2000
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.inference.dataset import Dataset
-from chromaloop.inference.ink.fitting import Bench, Series
-from chromaloop.inference.ink.training import fit_series, locate
 from chromaloop.inference.recipe import fitted_law, fitting
+
+if TYPE_CHECKING:
+    from chromaloop.inference.ink.fitting import Bench, Series
 
 # A gap of 1 is halfway to very different: these two, or a property's standard deviation.
 _DIFFERENT_DE, _DIFFERENT_DENSITY = 6.0, 0.2
@@ -41,7 +42,7 @@ def conflicts(recipe: str, data: Dataset, seed: int) -> list[Conflict]:
     return _conflicts(_positions(data, fitting(recipe).lab_inputs), gaps, misses)
 
 
-def ink_conflicts(inks: Sequence[str], every: Sequence[Series], bench: Bench) -> list[Conflict]:
+def ink_conflicts(inks: Sequence[str], every: Sequence["Series"], bench: "Bench") -> list[Conflict]:
     """Finds conflicting readings of each ink. `inks` is as it was for `sort_into_series`."""
     found = {}
     for series in every:
@@ -51,7 +52,7 @@ def ink_conflicts(inks: Sequence[str], every: Sequence[Series], bench: Bench) ->
     return sorted(found.values())
 
 
-def _within_ink(series: Series, bench: Bench) -> Iterator[Conflict]:
+def _within_ink(series: "Series", bench: "Bench") -> Iterator[Conflict]:
     """Colour and density each follow from the other, and either may be the wrong one."""
     lab, density = series.lab, series.density
 
@@ -66,7 +67,9 @@ def _within_ink(series: Series, bench: Bench) -> Iterator[Conflict]:
     yield from _conflicts(density[:, None] / _NEAR_DENSITY, colour_gaps, misses)
 
 
-def _ink_misses(series: Series, bench: Bench) -> Floats:
+def _ink_misses(series: "Series", bench: "Bench") -> Floats:
+    from chromaloop.inference.ink.training import fit_series, locate
+
     found = locate(fit_series(series, bench, "law", 0), series, bench, series.lab)
     off = np.abs(found["density"] - series.density)
     return np.asarray(off / _DIFFERENT_DENSITY + found["de_left"] / _DIFFERENT_DE)

@@ -5,16 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
-import ndonnx as ndx
 import numpy as np
-from spox._future import ValuePropBackend, value_prop_backend
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.errors import InputError
-from chromaloop.inference import forests
-from chromaloop.inference.card import ModelCard, Validation
+from chromaloop.inference.card import ForestSize, ModelCard, Validation
 from chromaloop.inference.dataset import ALWAYS_SEEN, Dataset
-from chromaloop.inference.export import build_graph, seal
 from chromaloop.inference.folds import (
     FOLDS,
     Fold,
@@ -23,10 +19,9 @@ from chromaloop.inference.folds import (
     held_out_groups,
     random_folds,
 )
-from chromaloop.inference.hybrid import Hybrid, fit_hybrid
 from chromaloop.inference.novelty import ErrorBound, TrainingDomain, Trial
-from chromaloop.inference.operators import affine
-from chromaloop.inference.recipe import Fitted, Limits, fitted_law, fitting
+from chromaloop.inference.parallel import started
+from chromaloop.inference.recipe import Fitted, fitted_law, fitting
 from chromaloop.inference.recipe_names import TableRecipeName
 from chromaloop.inference.validation import validation
 
@@ -66,11 +61,18 @@ def train(
 
     begin("Fitting")
     fitter = _fitter(recipe, data, method, seed, for_export=True)
-    fitted, domain = fitter(data), TrainingDomain.of(data)
-    tried = [
-        _Tried.on(folds, data, fitter, domain, partial(begin, stage))
-        for stage, folds in schemes.items()
-    ]
+    domain = TrainingDomain.of(data)
+    every = [fold for folds in schemes.values() for fold in folds]
+    with started([partial(_try_fold, fitter, data, domain, fold) for fold in every]) as answers:
+        from chromaloop.inference.graph import export_model  # it loads while the folds are fitted
+
+        fitted, tried = fitter(data), []
+        for stage, folds in schemes.items():
+            own = []
+            for _ in folds:
+                begin(stage)
+                own.append(next(answers))
+            tried.append(_Tried.of(data, folds, own))
     bounds = ErrorBound.calibrated(domain, data.inputs, [each.trial for each in tried])
 
     begin("Exporting")
@@ -88,15 +90,13 @@ def train(
         rows=len(data),
         input_range=_ranges(data.inputs),
         output_range=_ranges(data.outputs),
-        forest=forests.forest_size(fitted.forest)
-        if isinstance(fitted, Hybrid | forests.PublishedForest)
-        else None,
+        forest=_forest_size(fitted),
         group_name=data.group_name,
         held_out_groups=by_groups[0] if by_groups else None,
         random_folds=at_random,
     )
     limits = fitting(recipe).limits
-    content = _export(card, fitted, bounds, limits(data) if limits else None)
+    content = export_model(card, fitted, bounds, limits(data) if limits else None)
     begin("Done")
     return TrainedModel(content, card, fitted)
 
@@ -110,12 +110,17 @@ def _fitter(
         raise InputError(
             f"the recipe {recipe} has no method {method!r}. Choose from {', '.join(parts.methods)}."
         )
+    # A fabric or mixture law alone needs no scikit-learn, which is slow to import.
     if method == "forest":
+        from chromaloop.inference import forests
+
         settings = forests.search_published(parts, data, seed)
         if for_export:
             settings = forests.within_file_limit(settings, data)
         return lambda rows: forests.fit_published(parts, rows, settings, seed)
     if method == "hybrid":
+        from chromaloop.inference.hybrid import fit_hybrid
+
         return lambda rows: fit_hybrid(parts, rows, seed)
     if method == "law":
         return lambda rows: fitted_law(parts, rows, seed)
@@ -141,6 +146,14 @@ def _schemes(data: Dataset, seed: int) -> dict[str, list[Fold]]:
     }
 
 
+def _try_fold(
+    fitter: Callable[[Dataset], Fitted], data: Dataset, domain: TrainingDomain, fold: Fold
+) -> tuple[Floats, Floats]:
+    """What a fit to the seen rows says of the held-out ones, and how far these lie from them."""
+    seen, asked = data.take(fold.seen), data.inputs[fold.held_out]
+    return fitter(seen).predict(asked), domain.with_rows(seen.inputs).distances(asked)
+
+
 @dataclass(frozen=True, eq=False)
 class _Tried:
     """The held-out rows of every fold in turn, and what the fits without them said."""
@@ -151,23 +164,15 @@ class _Tried:
     trial: Trial
 
     @classmethod
-    def on(
-        cls,
-        folds: Sequence[Fold],
-        data: Dataset,
-        fitter: Callable[[Dataset], Fitted],
-        domain: TrainingDomain,
-        begin_fold: Callable[[], None],
+    def of(
+        cls, data: Dataset, folds: Sequence[Fold], answers: Sequence[tuple[Floats, Floats]]
     ) -> "_Tried":
-        answers, distances, groups = [], [], list[int]()
-        for seen, rows in folds:
-            begin_fold()
-            answers.append(fitter(data.take(seen)).predict(data.inputs[rows]))
-            distances.append(domain.with_rows(data.inputs[seen]).distances(data.inputs[rows]))
-            groups.extend(held_out_groups(data, Fold(seen, rows)) + max(groups, default=-1) + 1)
+        groups = list[int]()
+        for fold in folds:
+            groups.extend(held_out_groups(data, fold) + max(groups, default=-1) + 1)
         held_out = data.take(np.concatenate([fold.held_out for fold in folds]))
-        predicted = np.concatenate(answers)
-        trial = Trial(np.concatenate(distances), held_out.errors(predicted), np.array(groups))
+        predicted, distances = map(np.concatenate, zip(*answers, strict=True))
+        trial = Trial(distances, held_out.errors(predicted), np.array(groups))
         return cls(len(folds), held_out, predicted, trial)
 
     def validation(self, bounds: ErrorBound) -> Validation:
@@ -179,20 +184,6 @@ def _ranges(values: Floats) -> tuple[tuple[float, float], ...]:
     return tuple(zip(values.min(axis=0).tolist(), values.max(axis=0).tolist(), strict=True))
 
 
-# Else each traced constant starts and ends an onnxruntime session, with a pool of threads.
-@value_prop_backend(ValuePropBackend.REFERENCE)
-def _export(card: ModelCard, fitted: Fitted, bounds: ErrorBound, limits: Limits | None) -> bytes:
-    inputs = ndx.argument(shape=("rows", len(card.input_columns)), dtype=ndx.float64)
-    distances = bounds.domain.distances(inputs)
-    # Trees would turn a NaN into a plausible number. Zero times its distance brings it back.
-    zeros = np.zeros((len(bounds.slopes), len(card.output_columns)))
-    outputs = {
-        "outputs": affine(distances, zeros, fitted.trace(inputs)),
-        "error_bound": bounds.bound(distances),
-        "in_domain": bounds.in_domain(inputs, distances),
-    }
-    if limits:
-        excess = limits.excess(inputs)
-        outputs["error_bound"] = outputs["error_bound"] * (1.0 + excess)
-        outputs["in_domain"] = outputs["in_domain"] & (excess[:, 0] <= 0.0)
-    return seal(build_graph({"inputs": inputs}, outputs), card)
+def _forest_size(fitted: Fitted) -> ForestSize | None:
+    trees = getattr(fitted, "forest", None)
+    return trees and ForestSize(trees=len(trees), leaves=sum(t.get_n_leaves() for t in trees))

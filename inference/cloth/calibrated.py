@@ -19,6 +19,7 @@ from chromaloop.inference.cloth.law import (
 from chromaloop.inference.cloth.layout import DENSITIES, split
 from chromaloop.inference.cloth.yarns import distinct_yarns, recognise
 from chromaloop.inference.dataset import Dataset
+from chromaloop.inference.operators import product
 
 MOST_KNOWN_YARNS = 100  # the most woven get corrections of their own; cost grows as the cube
 
@@ -106,7 +107,7 @@ class FabricLaw:
     def _tuning(self, features: dict[str, Any]) -> Tuning:
         xp = namespace(*features.values())
         weights = np.vstack([self.weights[name] for name in features])
-        return tuning_of(xp.concat(list(features.values()), axis=1) @ xp.asarray(weights))
+        return tuning_of(product(xp.concat(list(features.values()), axis=1), weights))
 
     def _recognise(self, yarns: list[Any]) -> dict[str, Any]:
         known = [recognise(yarn, self.known_yarns) for yarn in yarns]
@@ -128,7 +129,7 @@ class FabricLaw:
         if len(yarns) == 2:
             of_warp, _ = visible_fractions(construction, Tuning())
             apart = (_evened(yarns[0]) - _evened(yarns[1])) / _SPREAD_LAB
-            products = (apart @ xp.asarray(_FIRST)) * (apart @ xp.asarray(_SECOND))
+            products = product(apart, _FIRST) * product(apart, _SECOND)
             features["contrast"] = 4 * of_warp * (1 - of_warp) * products
         return features
 

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from chromaloop.colorimetry.arrays import namespace
 from chromaloop.colorimetry.cielab import lab_to_xyz, xyz_to_lab
 from chromaloop.colorimetry.readings import Floats
+from chromaloop.inference.operators import product
 
 STEARNS_NOECHEL_B = 0.05
 DIAMETER_CM = 0.02  # a cotton yarn of about 30 tex
@@ -131,13 +132,13 @@ def _factor(logarithm: Any) -> Any:
 
 
 def _strength(lab: Any, k: Any) -> Any:
-    reflectance = lab_to_xyz(lab, _WHITE) @ namespace(lab).asarray(_TO_CHANNELS)
+    reflectance = product(lab_to_xyz(lab, _WHITE), _TO_CHANNELS)
     return 1 / _at_least(reflectance + k, k / 2)
 
 
 def _colour(strength: Any, k: Any) -> Any:
     reflectance = _at_least(1 / _at_least(strength, 1 / (_LIGHTEST + k)) - k, _DARKEST)
-    return xyz_to_lab(reflectance @ namespace(strength).asarray(_FROM_CHANNELS), _WHITE)
+    return xyz_to_lab(product(reflectance, _FROM_CHANNELS), _WHITE)
 
 
 def _at_least(values: Any, least: Any) -> Any:

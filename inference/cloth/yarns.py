@@ -7,6 +7,7 @@ import numpy as np
 from chromaloop.colorimetry.arrays import namespace
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.inference.dataset import Ints
+from chromaloop.inference.operators import product
 
 SAME_YARN_DE76 = 1.5
 _FORGOTTEN_DE76 = 2.0  # where what was learnt of one yarn has mostly faded
@@ -29,6 +30,6 @@ def distinct_yarns(lab: Floats) -> tuple[Floats, Ints]:
 def recognise(lab: Any, known: Floats) -> Any:
     """(rows, known): 1 where the colour is that known yarn's, 0 where it is another."""
     xp = namespace(lab)
-    squared = xp.sum(lab * lab, axis=1, keepdims=True) - lab @ xp.asarray(2 * known.T)
+    squared = xp.sum(lab * lab, axis=1, keepdims=True) - product(lab, 2 * known.T)
     squared = (squared + xp.asarray(np.square(known).sum(axis=1))) / _FORGOTTEN_DE76**2
     return xp.exp(-squared * squared)

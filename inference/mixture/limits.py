@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import ndonnx as ndx
 import numpy as np
 
+from chromaloop.colorimetry.arrays import Array, namespace
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.inference.dataset import Dataset
 from chromaloop.inference.mixture.bases import find_bases, least_doses
@@ -30,22 +30,22 @@ class FormulaLimits:
         most = int((doses > 0).sum(axis=1).max())
         return cls(least_doses(amounts), is_colorant.astype(float), most, ratios.min(initial=1))
 
-    def excess(self, inputs: ndx.Array) -> Any:
+    def excess(self, inputs: Array) -> Any:
         """(rows, 1): 1 for each colorant too many, and up to 1 for a dose and for a ratio.
 
         It is 0 within the limits, and NaN if an amount is negative or an input is not finite.
         """
-        count = len(self.least_doses)
+        xp, count = namespace(inputs), len(self.least_doses)
         amounts = affine(inputs, np.eye(inputs.shape[1] or count, count), np.zeros(count))
-        used = (amounts > 0.0).astype(ndx.float64)
+        used = (amounts > 0.0).astype(xp.float64)
         extra = affine(used, self.is_colorant[:, None], np.array([-float(self.most_colorants)]))
-        floors = ndx.asarray(np.where(self.least_doses > 0, self.least_doses / MARGIN, np.inf))
+        floors = xp.asarray(np.where(self.least_doses > 0, self.least_doses / MARGIN, np.inf))
         too_little = row_max(used * (1.0 - amounts / floors))[:, None]
-        is_colorant = ndx.asarray(self.is_colorant)
+        is_colorant = xp.asarray(self.is_colorant)
         # onnxruntime drops a sum with a constant that is 0 in float32, which would leave 0 / 0.
         least = row_max(amounts * is_colorant)[:, None] * float(self.least_ratio / MARGIN) + 1e-30
         used = used * is_colorant
         too_uneven = row_max(used - used * amounts / least)[:, None]
-        parts = ndx.concat([extra, too_little, too_uneven], axis=1)
-        zero_or_nan = affine(ndx.sqrt(amounts), np.zeros((count, 1)), np.zeros(1))
-        return affine((parts + ndx.abs(parts)) * 0.5, np.ones((3, 1)), zero_or_nan)
+        parts = xp.concat([extra, too_little, too_uneven], axis=1)
+        zero_or_nan = affine(xp.sqrt(amounts), np.zeros((count, 1)), np.zeros(1))
+        return affine((parts + xp.abs(parts)) * 0.5, np.ones((3, 1)), zero_or_nan)

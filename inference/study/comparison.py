@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.inference.dataset import Dataset
+from chromaloop.inference.parallel import started
 from chromaloop.inference.study.baselines import Guess
 from chromaloop.inference.study.protocols import Split, Study
 from chromaloop.inference.study.scores import Scores, score
@@ -60,9 +61,9 @@ class Comparison:
 def compare(
     studies: Sequence[Study], progress: Progress = lambda stage, done, total: None
 ) -> list[Comparison]:
-    """Scores each method on each study. `joblib.parallel_config` changes only the speed."""
+    """Scores each method on each study."""
     fits = [
-        (f"{study.name}, {split.title.lower()}: {method}", delayed(contender)(fold))
+        (f"{study.name}, {split.title.lower()}: {method}", partial(contender, fold))
         for study in studies
         for split in study.splits
         for method, contender in study.methods.items()
@@ -70,10 +71,10 @@ def compare(
     ]
     progress("Starting", 0, len(fits))
     finished: list[Guess] = []
-    for guess in Parallel(return_as="generator")(job for _, job in fits):
-        stage, _ = fits[len(finished)]
-        finished.append(guess)
-        progress(stage, len(finished), len(fits))
+    with started([job for _, job in fits]) as results:
+        for (stage, _), guess in zip(fits, results, strict=True):
+            finished.append(guess)
+            progress(stage, len(finished), len(fits))
     guesses = iter(finished)
     return [
         Comparison(study, [_contest(study, split, guesses) for split in study.splits])
