@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import ndonnx as ndx
 import numpy as np
 from scipy.special import stdtrit
 
@@ -23,6 +22,9 @@ from chromaloop.inference.folds import (
     random_folds,
 )
 from chromaloop.inference.recipe import Fitted, Fitting, Law, fitted_law
+
+if TYPE_CHECKING:
+    import ndonnx as ndx
 
 TOLERANCE = 0.01  # of the best error: what a smaller forest may give away
 MAX_LEAVES = 40_000  # a model's loading time and memory grow with these
@@ -55,7 +57,7 @@ class Hybrid:
         by_law = self.law.predict(inputs)
         return by_law + forests.predict_forest(self.forest, self.law.features(inputs, by_law))
 
-    def trace(self, inputs: ndx.Array) -> ndx.Array:
+    def trace(self, inputs: "ndx.Array") -> "ndx.Array":
         by_law = self.law.trace(inputs)
         return by_law + forests.trace_forest(self.forest, self.law.features(inputs, by_law))
 
@@ -104,7 +106,7 @@ def _trial_errors(recipe: Fitting, data: Dataset, seed: int) -> dict[Shape, floa
     leaf_sizes = [step * each for each in _LEAF_ROWS if _MIN_LEAVES * each <= len(data)]
     for seen_rows, held_rows, weights, new_groups in _trials(data, seed):
         seen, held_out = data.take(seen_rows), data.take(held_rows)
-        law = recipe.fit_law(seen, seed)
+        law = (recipe.fit_rough_law or recipe.fit_law)(seen, seed)
         by_law = law.predict(held_out.inputs)
         features = law.features(held_out.inputs, by_law)
         predicted = {NO_FOREST: by_law}

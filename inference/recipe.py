@@ -56,6 +56,8 @@ class Fitting:
     other_methods: Mapping[str, Callable[[Dataset, int], Fitted]] = field(default_factory=dict)
     limits: Callable[[Dataset], Limits] | None = None
     can_test_forest: Callable[[Dataset], bool] = lambda data: True  # on rows like those to come
+    # A shorter fit, if one is near enough for the trials that choose the forest's shape.
+    fit_rough_law: Callable[[Dataset, int], Law] | None = None
 
     @property
     def methods(self) -> tuple[str, ...]:

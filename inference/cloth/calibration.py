@@ -6,6 +6,7 @@ support fades, and nothing is left to search.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,8 @@ _TUNING_WIDTH = _ENDS[-1]
 _ROUNDS = 10
 _HALVINGS = 8
 _NUDGE = 1e-4
-_ROWS_AT_ONCE = 2048
+_NUDGES = _NUDGE * np.eye(_TUNING_WIDTH + 1, _TUNING_WIDTH, k=-1)[:, None]  # the first is none
+_ROWS_AT_ONCE, _NUDGED_ROWS_AT_ONCE = 2048, 8192
 _ROW_FREEDOM, _YARN_FREEDOM = 4, 3  # of Student's t: a mislabelled cloth or cone pulls little
 _MEDIAN_CHI_SQUARED_3 = 2.37
 _LEAST_NOISE_DE00 = 0.02
@@ -45,7 +47,7 @@ class Term(NamedTuple):
 
 
 def tuning_of(values: Any) -> Tuning:
-    return Tuning(*(values[:, slot] for slot in _SLOTS.values()))
+    return Tuning(*(values[..., slot] for slot in _SLOTS.values()))
 
 
 def calibrate(
@@ -56,32 +58,38 @@ def calibrate(
     metric = np.linalg.cholesky(local_metric(measured)).mT  # makes a miss as long as its CIEDE2000
 
     def misses(tuning: Floats) -> Floats:
-        return np.asarray(np.einsum("rij,rj->ri", metric, measured - law(tuning_of(tuning))))
+        return np.asarray(np.matvec(metric, measured - law(tuning_of(tuning))))
 
-    def cost(weights: Floats, trust: Floats, variances: Floats) -> float:
-        squares = np.square(misses(design.tuning(weights))).sum(axis=1)
-        return float(trust @ squares + np.sum(weights**2 / variances))
+    def cost(weights: Floats, missed: Floats, trust: Floats) -> float:
+        return float(trust @ np.square(missed).sum(axis=1) + np.sum(weights**2 / prior.variances))
 
     prior = _Prior(design)
     weights = np.zeros(len(prior.variances))
+    tuning = design.tuning(weights)
+    missed = misses(tuning)
     for round_ in range(_ROUNDS):
-        tuning = design.tuning(weights)
-        missed = misses(tuning)
-        nudged = [misses(tuning + nudge) for nudge in _NUDGE * np.eye(_TUNING_WIDTH)]
-        slopes = (missed[..., None] - np.stack(nudged, axis=-1)) / _NUDGE
         trust = _trust(missed)
-        curvature, pull = design.normal_equations(slopes, missed, trust)
+        curvature, pull = design.normal_equations(metric @ _slopes(law, tuning), missed, trust)
         covariance = np.linalg.inv(curvature + np.diag(1 / prior.variances))
         step = covariance @ (pull - weights / prior.variances)
-        before = cost(weights, trust, prior.variances)
+        before = cost(weights, missed, trust)
         for _ in range(_HALVINGS):
-            if cost(weights + step, trust, prior.variances) <= before:
-                weights = weights + step
+            tried = design.tuning(weights + step)
+            if cost(weights + step, left := misses(tried), trust) <= before:
+                weights, tuning, missed = weights + step, tried, left
                 break
             step /= 2
         if round_:  # the first round's misses are the plain law's, and say little about noise
             prior.update(weights, np.diag(covariance))
     return design.by_features(weights)
+
+
+def _slopes(law: Callable[[Tuning], Floats], tuning: Floats) -> Floats:
+    """(rows, 3, tuning width). One call of the law takes many nudges, unless the table is long."""
+    count = max(_NUDGED_ROWS_AT_ONCE // len(tuning), 1)
+    batches = (_NUDGES[first : first + count] for first in range(0, len(_NUDGES), count))
+    labs = np.concatenate([law(tuning_of(tuning + nudges)) for nudges in batches])
+    return np.asarray(np.moveaxis(labs[1:] - labs[0], 0, -1) / _NUDGE)
 
 
 class _Design:
@@ -94,10 +102,11 @@ class _Design:
             field, name = next(iter(term.acts.items()))
             width = 1 if term.channels_alike else getattr(_WIDTHS, field)
             self.shapes.append((features[name].shape[1], width))
+        self._ends = np.cumsum([0, *np.prod(self.shapes, axis=1)]).tolist()
 
     def split(self, flat: Floats) -> list[Floats]:
-        parts = np.split(flat, np.cumsum([count * width for count, width in self.shapes])[:-1])
-        return [part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)]
+        spans = zip(pairwise(self._ends), self.shapes, strict=True)
+        return [flat[start:end].reshape(shape) for (start, end), shape in spans]
 
     def by_features(self, flat: Floats) -> Weights:
         weights: Weights = {}

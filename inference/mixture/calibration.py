@@ -37,15 +37,18 @@ _COLORANT_SCATTERING = 0.03  # of a usual dose at the start, beside that of its 
 _NEXT_TO_NONE = 1e-6
 _START_GROUND_SURFACE_INNER = logit([[0.9], [0.1], [0.6]]) + np.zeros(_BANDS)
 _STEP = 1e-20  # imaginary, which gives a derivative without rounding error
+_NUDGE_GROUND = np.array([[_STEP * 1j], [0]])  # turned over, it nudges the inner share instead
 
 
-def calibrate(amounts: Floats, lab: Floats, spectra: Spectra | None, weights: Floats) -> Constants:
+def calibrate(
+    amounts: Floats, lab: Floats, spectra: Spectra | None, weights: Floats, rough: bool
+) -> Constants:
     """Fits K and S, given the law's `band_weights`. Without spectra, bands are a smooth guess.
 
     A table that does not show the ground through the layer is taken to be of opaque paint.
     """
     fixed = fixed_bases(amounts)
-    found = _calibrate_varied(amounts[:, ~fixed], lab, spectra, weights)
+    found = _calibrate_varied(amounts[:, ~fixed], lab, spectra, weights, rough)
 
     def with_fixed(curves: Floats) -> Floats:
         """No table tells a fixed base from the medium, so the base is given the medium's part."""
@@ -62,7 +65,7 @@ def calibrate(amounts: Floats, lab: Floats, spectra: Spectra | None, weights: Fl
 
 
 def _calibrate_varied(
-    amounts: Floats, lab: Floats, spectra: Spectra | None, weights: Floats
+    amounts: Floats, lab: Floats, spectra: Spectra | None, weights: Floats, rough: bool
 ) -> Constants:
     usual = np.array([np.median(each[each > 0]) if each.any() else 1.0 for each in amounts.T])
     problem = _Problem(amounts / usual, lab, spectra, weights)
@@ -74,7 +77,8 @@ def _calibrate_varied(
     for other in others:
         if other.loss < (_CLEARLY_BETTER if is_mixed else _BETTER_ON_LADDERS) * best.loss:
             best = other
-    best = problem.improve(best.start, best.moves, _FURTHER_STEPS)
+    if not rough:
+        best = problem.improve(best.start, best.moves, _FURTHER_STEPS)
     found = _constants(best.start + best.moves @ _SMOOTH)
     per_unit = 1 / np.append(usual, 1)[:, None]
     return found._replace(
@@ -85,7 +89,7 @@ def _calibrate_varied(
 def _constants(curves: Floats) -> Constants:
     """Any numbers give possible constants. Rows: log K, log S, ground, then surface and inner."""
     absorption, scattering = np.exp(curves[:-3].clip(-30, 30)).reshape(2, -1, _BANDS)
-    surface, inner = expit(curves[-2:].mean(axis=1))
+    surface, inner = expit(curves[-2:].sum(axis=1) / _BANDS)
     surface = BLACK + _MOST_SURFACE * surface
     return Constants(absorption, scattering, expit(curves[-3]), surface, _MOST_INNER * inner)
 
@@ -104,12 +108,12 @@ class _Problem:
         self._weights = weights
         is_mixed = (amounts > 0).sum(axis=1) > 1
         self._row_weights = np.where(is_mixed | ~is_mixed.any(), 1.0, _SINGLE_WEIGHT)
-        self._lab, self._metric = lab, local_metric(lab)
+        self._lab, self._metric = (lab - LAB_OFFSET).T.copy(), local_metric(lab).T.copy()
         if spectra is None:
             self._reflectance, self._roots = _smooth_spectra(lab, weights), None
         else:
             self._reflectance = spectra.reflectance @ resampling(spectra.wavelengths_nm, BANDS_NM)
-            self._roots = np.cbrt(self._reflectance.clip(min=BLACK))
+            self._roots = np.cbrt(self._reflectance.clip(min=BLACK)).T.copy()
 
     def start(self, scattering: float) -> Floats:
         """The first guess: each ingredient looks like the rows it dominates, in a clear medium."""
@@ -151,54 +155,55 @@ class _Problem:
         return _Fit(start, found.x.reshape(start.shape), float(found.fun))
 
     def _loss(self, curves: Floats) -> tuple[float, Floats]:
-        """The law on every row, then back through it for the slope: `by_x` is d loss / d x."""
+        """The law on every row, then back through it for the slope: `by_x` is d loss / d x.
+
+        Arrays are (bands, rows), along which numpy's loops are longest.
+        """
         absorption, scattering, ground, surface, inner = _constants(curves)
-        bare, lift_k, lift_s, depth_k, depth_s = ground_terms(ground, inner)
-        k, s = self._amounts @ absorption, self._amounts @ scattering
-        h_squared = k * (k + 2 * s)
+        nudged = ground_terms(ground + _NUDGE_GROUND, inner + _NUDGE_GROUND[::-1])
+        bare, lift_k, lift_s, depth_k, depth_s = nudged[:, 0, :, None].real
+        k, s = absorption.T, scattering.T
+        per_amount = np.vstack([k, k + 2 * s, lift_k * k + lift_s * s, depth_k * k + depth_s * s])
+        absorbed, extinct, lift, depth = (per_amount @ self._amounts.T).reshape(4, _BANDS, -1)
+        h_squared = absorbed * extinct
         h = np.sqrt(h_squared)
         hiding = h / np.tanh(h)
-        below = depth_k * k + depth_s * s + hiding
-        change = (lift_k * k + lift_s * s) / below
+        below = depth + hiding
+        change = lift / below
         loss, by_reflectance = self._misfit(change + (bare + surface))
 
         by_lift = by_reflectance / below
         by_depth = -by_lift * change
         by_h_over_h = by_depth * ((hiding - (hiding - h) * (hiding + h)) / h_squared)
-        by_k = by_lift * lift_k + by_depth * depth_k + by_h_over_h * (k + s)
-        by_s = by_lift * lift_s + by_depth * depth_s + by_h_over_h * k
-        by_bare = by_reflectance.sum(axis=0)
-        by_sums = [np.einsum("rb,rb->b", by, x) for by in (by_lift, by_depth) for x in (k, s)]
-        by_terms = np.array([by_bare, *by_sums])
-        by_ground = (by_terms * ground_terms(ground + _STEP * 1j, inner).imag).sum(axis=0) / _STEP
-        by_inner = (by_terms * ground_terms(ground, inner + _STEP * 1j).imag).sum() / _STEP
+        by_rows = by_h_over_h * extinct, by_h_over_h * absorbed, by_lift, by_depth
+        by_absorbed, by_extinct, by_lift, by_depth = (each @ self._amounts for each in by_rows)
+        by_k = by_lift * lift_k + by_depth * depth_k + (by_absorbed + by_extinct) / 2
+        by_s = by_lift * lift_s + by_depth * depth_s + by_extinct
+        by_bare = by_reflectance.sum(axis=1)
+        by_terms = [by_bare, *(np.vecdot(by, x) for by in (by_lift, by_depth) for x in (k, s))]
+        by_ground, by_inner = (np.array(by_terms)[:, None] * nudged.imag).sum(axis=0) / _STEP
         gloss = surface - BLACK
-        return loss, np.vstack(
-            [
-                self._amounts.T @ by_k * absorption,
-                self._amounts.T @ by_s * scattering,
-                by_ground * ground * (1 - ground),
-                np.full(_BANDS, by_bare.mean() * gloss * (1 - gloss / _MOST_SURFACE)),
-                np.full(_BANDS, by_inner * inner * (1 - inner / _MOST_INNER) / _BANDS),
-            ]
-        )
+        slope = np.empty_like(curves)
+        slope[:-3] = np.hstack([by_k * k, by_s * s]).T
+        slope[-3] = by_ground * ground * (1 - ground)
+        slope[-2] = by_bare.sum() / _BANDS * gloss * (1 - gloss / _MOST_SURFACE)
+        slope[-1] = by_inner.sum() / _BANDS * inner * (1 - inner / _MOST_INNER)
+        return loss, slope
 
     def _misfit(self, reflectance: Floats) -> tuple[float, Floats]:
         """The summed error, and its slope by each reflectance."""
-        roots = np.cbrt(reflectance @ self._weights)
-        miss = roots @ ROOTS_TO_LAB + LAB_OFFSET - self._lab
-        pull = np.einsum("rij,rj->ri", self._metric, miss)
-        errors = np.sqrt(np.einsum("ri,ri->r", pull, miss) + _NOISE_SQUARED)
-        by_lab = pull * (self._row_weights / errors)[:, None]
-        slope = (by_lab @ ROOTS_TO_LAB.T / (3 * roots**2)) @ self._weights.T
+        roots = np.cbrt(self._weights.T @ reflectance)
+        miss = ROOTS_TO_LAB.T @ roots - self._lab
+        pull = (self._metric * miss).sum(axis=1)
+        errors = np.sqrt((pull * miss).sum(axis=0) + _NOISE_SQUARED)
+        by_lab = pull * (self._row_weights / errors)
+        slope = self._weights @ (ROOTS_TO_LAB @ by_lab / (3 * roots * roots))
         if self._roots is None:
             return float(self._row_weights @ errors), slope
         roots = np.cbrt(reflectance)
         miss, scale = roots - self._roots, 100**2 / _BANDS  # about that of L*
-        spread = np.sqrt(scale * np.einsum("rb,rb->r", miss, miss) + _NOISE_SQUARED)
-        slope += (
-            miss * (_SPECTRUM_WEIGHT * scale / 3 * self._row_weights / spread)[:, None] / roots**2
-        )
+        spread = np.sqrt(scale * (miss * miss).sum(axis=0) + _NOISE_SQUARED)
+        slope += miss * (_SPECTRUM_WEIGHT * scale / 3 * self._row_weights / spread) / roots**2
         return float(self._row_weights @ (errors + _SPECTRUM_WEIGHT * spread)), slope
 
 

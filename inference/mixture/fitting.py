@@ -1,5 +1,7 @@
 """The mixture recipe's methods."""
 
+from functools import partial
+
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
@@ -14,11 +16,11 @@ FOREST_GRID = {"n_estimators": (100,), "max_depth": (None, 20), "min_samples_spl
 _ENOUGH_ROWS = 3000  # for the law's few constants; the forest still sees every row
 
 
-def fit_law(data: Dataset, seed: int) -> MixtureLaw:
+def fit_law(data: Dataset, seed: int, rough: bool = False) -> MixtureLaw:
     count = len(data.details["ingredients"])
     data = data.take(_sample(data.inputs[:, :count], seed))
     weights = band_weights(data.conditions)
-    constants = calibrate(data.inputs[:, :count], data.outputs, data.spectra, weights)
+    constants = calibrate(data.inputs[:, :count], data.outputs, data.spectra, weights, rough)
     return MixtureLaw.of(constants, len(data.input_names) - count, data.conditions)
 
 
@@ -43,4 +45,5 @@ FITTING = Fitting(
     random_folds=(5,),
     limits=FormulaLimits.of,
     can_test_forest=_can_test_forest,
+    fit_rough_law=partial(fit_law, rough=True),
 )

@@ -45,7 +45,7 @@ def band_weights(conditions: Conditions) -> Floats:
     return np.asarray(weights / weights.sum(axis=0))
 
 
-def ground_terms(ground: NDArray[Any], inner: complex) -> NDArray[Any]:
+def ground_terms(ground: NDArray[Any], inner: float | NDArray[Any]) -> NDArray[Any]:
     """(5, bands): `bare` less the surface; `lift` per K and per S; `depth` per K and per S."""
     through, clear = 1 / (1 - inner * ground), 1 - ground
     out = (1 - inner) * through

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.lapack import dtrtri
 from scipy.optimize import minimize
 
 from chromaloop.colorimetry.arrays import Array, namespace
@@ -67,24 +67,28 @@ def _most_probable(settings: Floats, values: Floats) -> list[float]:
     On twenty runs the likelihood alone would chase noise, so the first guess serves as a prior.
     scikit-learn's kernels would spend ten times as long on their own bookkeeping.
     """
-    count, identity = settings.shape[1], np.eye(len(values))
+    rows, count = settings.shape
     guess = np.log([0.5 / count, 0.1 / count**2, 0.3, *[1.5 * np.sqrt(count)] * count, 0.02])
-    products, gaps = settings @ settings.T, np.square(settings[:, None] - settings)
+    products = (settings @ settings.T).ravel()
+    gaps = np.square(settings[:, None] - settings).reshape(-1, count)
+    # Each term's covariance for a variance of 1. The departure's depends on the lengths.
+    terms = np.array([products, products**2, np.zeros_like(products), np.eye(rows).ravel()])
+    is_variance = np.array([True] * 3 + [False] * count + [True])
 
     def cost_and_gradient(logs: Floats) -> tuple[float, Floats]:
-        slope, curvature, departure, *lengths, noise = np.exp(logs)
-        reach = np.power(lengths, -2)
-        smooth = departure * np.exp(-gaps @ reach / 2)
-        terms = slope * products, curvature * products**2, smooth, noise * identity
-        factor = cho_factor(sum(terms, np.ones_like(identity)))
-        inverse = cho_solve(factor, identity)
+        variances, reach = np.exp(logs[is_variance]), np.exp(-2 * logs[~is_variance])
+        terms[2] = smooth = np.exp(gaps @ (-reach / 2))
+        factor = np.linalg.cholesky((variances @ terms + 1).reshape(rows, rows))
+        whitening = dtrtri(factor, lower=1)[0]
+        inverse = whitening.T @ whitening
         weights, away = inverse @ values, (logs - guess) / _PRIOR_SD
-        cost = (values @ weights + away @ away) / 2 + np.log(factor[0].diagonal()).sum()
+        cost = (values @ weights + away @ away) / 2 + np.log(factor.diagonal()).sum()
         # Rasmussen and Williams, Gaussian Processes for Machine Learning, equation 5.9.
-        by_covariance = (inverse - np.outer(weights, weights)) / 2
-        *by_variances, by_noise = (np.vdot(by_covariance, term) for term in terms)
-        by_lengths = np.tensordot(by_covariance * smooth, gaps) * reach
-        return cost, np.array([*by_variances, *by_lengths, by_noise]) + away / _PRIOR_SD
+        by_covariance = (inverse - weights[:, None] * weights).ravel() / 2
+        gradient = away / _PRIOR_SD
+        gradient[is_variance] += terms @ by_covariance * variances
+        gradient[~is_variance] += (by_covariance * smooth) @ gaps * reach * variances[2]
+        return cost, gradient
 
     bounds = [_LOG_BOUNDS] * len(guess)
     found = minimize(cost_and_gradient, guess, jac=True, bounds=bounds, tol=1e-4)
