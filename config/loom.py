@@ -11,6 +11,7 @@ from chromaloop.colorimetry.conditions import Geometry, Illuminant, Observer
 from chromaloop.config.errors import InputError
 from chromaloop.config.loading import Document, DriverSection, load, read_toml, validated
 from chromaloop.config.mistakes import input_error, shown
+from chromaloop.config.network import Mqtt, Web
 from chromaloop.config.schema import (
     EncodingName,
     LabValues,
@@ -26,7 +27,6 @@ from chromaloop.config.station import (
     InstrumentSetup,
     JournalSection,
     Station,
-    Web,
     machine_in,
 )
 
@@ -82,6 +82,7 @@ class LoomStation(LoomBench):
     loom: LoomSection
     limits: LoomLimits = LoomLimits()
     web: Web = Web()
+    mqtt: Mqtt | None = None
 
     @field_validator("training_table", mode="wrap")
     @classmethod

@@ -86,8 +86,9 @@ def _written_folders(station: Station | LoomStation, user: str) -> list[Path]:
         folders.append(station.training_table.parent)
     elif station.hot_folder:
         folders.append(station.hot_folder.jobs)
-    if (password_file := station.web.password_file) and not password_file.exists():
-        folders.append(password_file.parent)
+    for secret in (station.web.password_file, station.web.metrics_token_file):
+        if secret and not secret.exists():
+            folders.append(secret.parent)
     if station.instrument.driver == "spotread":  # ArgyllCMS keeps its calibration there
         try:
             folders.append(Path(f"~{user}/.cache").expanduser())

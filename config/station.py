@@ -1,8 +1,6 @@
 """The station file: what stays the same from job to job."""
 
-import re
 from collections.abc import Iterator, Mapping
-from ipaddress import IPv6Address
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
@@ -22,14 +20,13 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.inks import UnitInks
 from chromaloop.config.loading import Document, read_toml, validated
 from chromaloop.config.loading import DriverSection as DriverSection
+from chromaloop.config.network import Mqtt, Web
 from chromaloop.config.prepress import HotFolderSection, Prepress
 from chromaloop.config.presets import Presets
 from chromaloop.config.schema import Mistake, Name, Percent, RelativePath, Table, refuse
 
 PressSide = Literal["operator", "drive"]
 
-LOOPBACK_NAMES = ("127.0.0.1", "::1", "localhost")
-_EVERY_ADDRESS = ("0.0.0.0", "::")
 _MAX_IMPRESSIONS = 1_000_000
 
 
@@ -138,47 +135,6 @@ class JournalSection(Table):
     keep_days: int | None = Field(None, ge=1, le=36_500)
 
 
-class Web(Table):
-    enabled: bool = True
-    host: Name = "127.0.0.1"
-    port: int = Field(8470, ge=1, le=65535)
-    allowed_hosts: tuple[Name, ...] = ()
-    password_file: RelativePath | None = None
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        """What a browser may call the station."""
-        return (() if self.host in _EVERY_ADDRESS else (self.host,)) + self.allowed_hosts
-
-    @model_validator(mode="after")
-    def _safe_to_serve(self) -> Self:
-        refuse(self._mistakes())
-        return self
-
-    def _mistakes(self) -> Iterator[Mistake]:
-        for key, names in (("host", (self.host,)), ("allowed_hosts", self.allowed_hosts)):
-            if not all(map(_is_host, names)):
-                yield Mistake(
-                    (key,), "give a name or an address alone, with no http://, port or *."
-                )
-            elif not self.password_file and any(n.lower() not in LOOPBACK_NAMES for n in names):
-                text = (
-                    "other computers could reach the page, so it needs a password. Add "
-                    'password_file = "page-password.txt"; the station makes the file.'
-                )
-                yield Mistake((key,), text)
-        if not self.names:
-            text = "this is every address. List those that browsers will use in allowed_hosts."
-            yield Mistake(("host",), text)
-
-
-def _is_host(name: str) -> bool:
-    try:
-        return bool(re.fullmatch(r"[\w-]+(\.[\w-]+)*", name, re.ASCII) or IPv6Address(name))
-    except ValueError:
-        return False
-
-
 class Station(Document):
     name: Name = Field(examples=["Press 1"])
     data_dir: RelativePath = Field(Path("data"), validate_default=True)
@@ -191,6 +147,7 @@ class Station(Document):
     prepress: Prepress = Prepress()
     hot_folder: HotFolderSection | None = None
     web: Web = Web()
+    mqtt: Mqtt | None = None
     bar: BarSection = BarSection()
 
     @field_validator("limits")

@@ -26,6 +26,13 @@ from chromaloop.firmware_bridge.station.restored import Restored, Tables, as_res
 
 _STATION, _DATA = "station.toml", "data"
 _MOST_RUNS = 200  # whose job folders are searched
+_SECRET = "it holds a password, a token or a key"
+_SECRET_FILES = (
+    ("web", "password_file"),
+    ("web", "metrics_token_file"),
+    ("mqtt", "password_file"),
+    ("mqtt", "key_file"),
+)
 # Only a driver from another package can have such options.
 _SECRET_KEY = re.compile(r"passw|passphrase|secret|token|credential|api_?key", re.IGNORECASE)
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
@@ -42,6 +49,11 @@ class StationFiles:
         self._station = station = machine.station
         self._home, self._data = station.path.parent.resolve(), station.data_dir.resolve()
         self._job_folders, self._has_drafts = {self._home}, False
+        self._secrets = {
+            (heading, key): path
+            for heading, key in _SECRET_FILES
+            if (path := getattr(getattr(station, heading), key, None))
+        }
         self._add_station()
         runs = list(islice(machine.past_jobs(journal), _MOST_RUNS))
         folders = self._job_folders | {
@@ -82,7 +94,7 @@ class StationFiles:
     def _add(self, path: Path, *, needed: bool = True) -> str:
         """Returns what a restored station should call it."""
         if self._is_secret(path):
-            self._leave_out(path, "it holds a password")
+            self._leave_out(path, _SECRET)
         elif not os.path.isfile(path):  # noqa: PTH113 - Path's own raises in a closed folder
             if needed:
                 self._leave_out(path, "it cannot be found")
@@ -94,8 +106,10 @@ class StationFiles:
         return self._reference(path)
 
     def _is_secret(self, path: Path) -> bool:
-        with suppress(OSError):
-            return bool((secret := self._station.web.password_file) and path.samefile(secret))
+        for secret in self._secrets.values():
+            with suppress(OSError):
+                if path.samefile(secret):
+                    return True
         return False
 
     def _leave_out(self, what: object, why: str) -> None:
@@ -127,9 +141,14 @@ class StationFiles:
                 self._leave_out(hot.jobs, "it cannot be found")
         if station.instrument.driver == "folder":
             self._keep_watching(copy, top["instrument"])
-        if password_file := station.web.password_file:
-            copy.point(top["web"], "password_file", place := self._reference(password_file))
+        for (heading, key), secret in self._secrets.items():
+            copy.point(top[heading], key, place := self._reference(secret))
             self.folders.add(posixpath.dirname(place))
+            if secret != station.web.password_file:  # for which a new one will do
+                self._leave_out(secret, _SECRET)
+        for key in ("ca_file", "cert_file"):
+            if certificate := getattr(station.mqtt, key, None):
+                copy.point(top["mqtt"], key, self._add(certificate))
         for heading in ("instrument", self._machine.kind):
             for key in _blank_secrets(top.get(heading, {})):
                 self._leave_out(f"[{heading}] {key}", "type its password or token in again")

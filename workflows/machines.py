@@ -11,6 +11,7 @@ from chromaloop.config.loading import Document, load, read_toml
 from chromaloop.config.loom import LoomJob, LoomStation, load_any_station, load_loom_job
 from chromaloop.config.messages import phrase
 from chromaloop.config.station import Station
+from chromaloop.drivers.errors import DeviceError
 from chromaloop.firmware_bridge.press.jobs.job_files import job_files, press_jobs
 from chromaloop.firmware_bridge.station.engagement import Mode
 from chromaloop.firmware_bridge.station.journal import Journal
@@ -40,7 +41,20 @@ def check_station(station_file: Path, job: Path | None) -> list[Finding]:
         except InputError as job_error:
             mistakes.append(str(job_error))
         raise InputError("\n".join(dict.fromkeys(mistakes))) from None
-    return machine.check(job)
+    return machine.check(job) + _broker_findings(machine.station)
+
+
+def _broker_findings(station: Station | LoomStation) -> list[Finding]:
+    if not station.mqtt:
+        return []
+    from chromaloop.drivers.mqtt import Broker
+
+    try:
+        return [
+            Finding("broker", True, Broker(station.mqtt, station.name, station.data_dir).check())
+        ]
+    except (DeviceError, InputError) as error:
+        return [Finding("broker", False, str(error))]
 
 
 def _job_place(station: Station | LoomStation) -> str:

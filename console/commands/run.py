@@ -45,6 +45,7 @@ def run(
         machine, say = load_machine(station), stack.enter_context(Log()).add
         settings = machine.station
         page: Page | None = None
+        publisher = None
 
         def show_page(backend: "Backend") -> str | None:
             nonlocal page
@@ -53,7 +54,7 @@ def run(
             from chromaloop.console.web.server import serving_backend
 
             page = page or standby.enter_context(serving_backend(backend, settings))
-            page.backend = backend
+            page.backend, page.outbox = backend, publisher and publisher.outbox
             return page.url
 
         def start(job: Path | None) -> "Loop":
@@ -63,12 +64,18 @@ def run(
         ends_hold = machine.has_modes and bool(mode)
         standby = Standby(machine, say, show_page, lambda: signals.received, ends_hold=ends_hold)
         stack.enter_context(standby)
+        if settings.mqtt:
+            from chromaloop.console.plant.publisher import Publisher
+
+            publisher = stack.enter_context(Publisher(machine, standby))
         if mode and not machine.has_modes:
             say(_LOOM_HAS_NO_MODES)
         standby.job_faults = stack.enter_context(machine.watching_jobs(say))
         loop = standby.await_start(start, job, retries=unattended)
         trigger_on_enter(loop)
         standby.hand_over(loop)
+        if publisher:
+            publisher.follow(loop)
         how = f" in {mode or 'advise'} mode" if machine.has_modes else ""
         greeting = f"{settings.name} is running{how}. Ctrl-C stops it, and moves nothing."
         if settings.web.enabled:

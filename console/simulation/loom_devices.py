@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from chromaloop.colorimetry.readings import Spectra
 from chromaloop.config.loading import DriverSection
 from chromaloop.config.loom import LoomSection
-from chromaloop.config.station import LOOPBACK_NAMES
+from chromaloop.config.network import LOOPBACK_NAMES
 from chromaloop.console.commands.simulate import INSTRUMENTS
 from chromaloop.console.output import tell
 from chromaloop.console.simulation.press_crew import saving_in

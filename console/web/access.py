@@ -1,12 +1,9 @@
 """Who may use the page: the password, sessions, and the checks on every request."""
 
-import os
 import secrets
 import time
 from collections import deque
-from contextlib import suppress
 from hashlib import sha256
-from pathlib import Path
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -15,13 +12,15 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from chromaloop.config.errors import InputError
-from chromaloop.config.station import LOOPBACK_NAMES, Web
-from chromaloop.config.text import read_text
+from chromaloop.config.network import LOOPBACK_NAMES, Web
+from chromaloop.config.secrets import own_secret
 
-_SHORTEST_PASSWORD, _LONGEST_PASSWORD_FILE_BYTES = 12, 1024
+_SHORTEST_PASSWORD = 12
+_SHORTEST_TOKEN = 24  # wrong ones are not counted, or one scraper could lock out another
 _MOST_FAILURES, _FAILURE_WINDOW_S = 5, 60
 _MOST_SESSIONS = 64
 _OPEN_ROUTES = ("/api/session", "/api/login")
+_NO_TOKEN = "Send the token in [web] metrics_token_file, as Authorization: Bearer TOKEN."
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -36,31 +35,19 @@ _HEADERS = {
 }
 
 
-def read_password(path: Path) -> str:
-    """Reads the page's password, first writing a random one if there is no file yet."""
-    try:
-        with (
-            suppress(FileExistsError),
-            os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file,
-        ):
-            file.write(secrets.token_urlsafe(12) + "\n")
-    except OSError as error:
-        raise InputError(
-            f"{path}: cannot be made ({error.strerror}). Correct [web] password_file."
-        ) from None
-    password = read_text(path, _LONGEST_PASSWORD_FILE_BYTES).strip()
-    if len(password) < _SHORTEST_PASSWORD or not password.isprintable():
-        raise InputError(
-            f"{path}: the password must be one line of {_SHORTEST_PASSWORD} characters or more. "
-            "Write one, or remove the file to have one made."
-        )
-    return password
-
-
 class Access:
     def __init__(self, web: Web, port: int) -> None:
         self.csrf = secrets.token_urlsafe()
-        self._password = read_password(web.password_file) if web.password_file else None
+        self._password = self._metrics_token = ""
+        if path := web.password_file:
+            self._password = own_secret(path, "[web] password_file", _SHORTEST_PASSWORD)
+        if path := web.metrics_token_file:
+            self._metrics_token = own_secret(path, "[web] metrics_token_file", _SHORTEST_TOKEN)
+            if self._metrics_token == self._password:
+                raise InputError(
+                    f"{path}: this is the page's password, with which a scraper could send "
+                    "commands. Give [web] metrics_token_file a new file; the station makes it."
+                )
         self._cookie = f"chromaloop_{port}"  # browsers share cookies between a host's ports
         self._hosts = {in_url(name) for name in (*LOOPBACK_NAMES, *web.names)}
         self._sessions: deque[str] = deque(maxlen=_MOST_SESSIONS)
@@ -99,9 +86,17 @@ class Access:
             if headers.get("content-type", "").split(";")[0].strip().lower() != "application/json":
                 return 415, "Send JSON, as Content-Type: application/json."
         public = path in ("/", *_OPEN_ROUTES) or path.startswith("/static/")
-        if not public and self.login_needed(request):
+        if public or not self.login_needed(request):
+            return None
+        if path != "/metrics":
             return 401, "Log in first."
-        return None
+        return None if self._is_scraper(request) else (401, _NO_TOKEN)
+
+    def _is_scraper(self, request: Request) -> bool:
+        header = request.headers.get("authorization", "").encode("latin-1").decode(errors="replace")
+        scheme, _, token = header.partition(" ")
+        is_bearer = bool(self._metrics_token) and scheme.lower() == "bearer"
+        return is_bearer and _same(token.strip(), self._metrics_token)
 
 
 def guarded(app: ASGIApp, access: Access) -> ASGIApp:

@@ -29,7 +29,7 @@ class LoomBackend:
     machine = "loom"
 
     def __init__(self, loop: LoomLoop, station: LoomStation, job_folder: Path) -> None:
-        self._loop, self._station, self._job_folder = loop, station, job_folder
+        self.loop, self._station, self._job_folder = loop, station, job_folder
         self._conditions = station.measurement.conditions
         self._instrument = PageInstrument(station)
         self._view: View | None = None
@@ -39,7 +39,7 @@ class LoomBackend:
         self._stock_stamp_ns = 0
 
     def look(self) -> Json:
-        reply = self._loop.ask()
+        reply = self.loop.ask()
         self._view = view = reply.view
         if (drawn := measured_draft(view)) != self._drawn:
             # From the content, since an open browser outlives a restart.
@@ -83,7 +83,7 @@ class LoomBackend:
             command = command.model_copy(update={"colour": colour})
         elif measured is not False:
             raise InputError(f"measure: use true, and only with {', '.join(_TAKE_A_COLOUR)}.")
-        return self._loop.ask(command, basis=basis).decision
+        return self.loop.ask(command, basis=basis).decision
 
     def draft(self) -> Json | None:
         return asdict(draft) if (draft := self._draft()) else None

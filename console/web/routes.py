@@ -1,7 +1,8 @@
-"""The page's files and the JSON API."""
+"""The page's files, the JSON API and the metrics."""
 
 import mimetypes
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 import orjson
@@ -15,6 +16,8 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from chromaloop.config.errors import InputError
+from chromaloop.console.plant import metrics
+from chromaloop.console.plant.status import PATIENCE_S, Status
 from chromaloop.console.web.access import Access
 from chromaloop.console.web.backend import DraftBackend, Json, Page
 from chromaloop.console.web.watcher import Watcher
@@ -51,7 +54,9 @@ def session_routes(access: Access) -> list[BaseRoute]:
     return [Route("/api/session", session), Route("/api/login", login, methods=["POST"])]
 
 
-def station_routes(page: Page, watcher: Watcher, name: str, simulated: bool) -> list[BaseRoute]:
+def station_routes(
+    page: Page, watcher: Watcher[Json], name: str, simulated: bool
+) -> list[BaseRoute]:
     about = {"machine": page.backend.machine, "station": name, "simulated": simulated}
 
     async def state(request: Request) -> Response:
@@ -73,7 +78,23 @@ def station_routes(page: Page, watcher: Watcher, name: str, simulated: bool) -> 
     return [Route("/api/state", state), Route("/api/command", command, methods=["POST"])]
 
 
-def draft_routes(page: Page, watcher: Watcher) -> list[BaseRoute]:
+def metrics_route(page: Page, watcher: Watcher[Status], name: str, simulated: bool) -> BaseRoute:
+    about = {
+        "name": name,
+        "machine": page.backend.machine,
+        "release": version("chromaloop"),
+        "simulated": str(simulated).lower(),
+    }
+
+    async def scrape(_: Request) -> Response:
+        seen = await watcher.fresh(PATIENCE_S)
+        text = metrics.exposition(about, seen.fields if seen else None, page.outbox)
+        return Response(text, media_type=metrics.CONTENT_TYPE)
+
+    return Route("/metrics", scrape)
+
+
+def draft_routes(page: Page, watcher: Watcher[Json]) -> list[BaseRoute]:
     async def backend() -> DraftBackend:
         await watcher.snapshot()
         if not isinstance(page.backend, DraftBackend):

@@ -12,6 +12,7 @@ import uvicorn
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomStation
 from chromaloop.config.station import Station
+from chromaloop.console.plant.status import status_of
 from chromaloop.console.web import routes
 from chromaloop.console.web.access import Access, guarded, in_url
 from chromaloop.console.web.backend import Backend, Page, PressBackend
@@ -65,6 +66,9 @@ def serving_backend(
         page = Page(backend, f"http://{in_url(station.web.names[0])}:{port}")
         watcher, access = Watcher(lambda: page.backend.look()), Access(station.web, port)
         api = routes.station_routes(page, watcher, station.name, simulated)
+        # While a station waits, its backend has no loop, and stands in for one.
+        statuses = Watcher(lambda: status_of(getattr(page.backend, "loop", page.backend)))
+        api.append(routes.metrics_route(page, statuses, station.name, simulated))
         if backend.machine == "loom":
             api += routes.draft_routes(page, watcher)
         app = routes.application(routes.session_routes(access) + api)
@@ -85,7 +89,7 @@ def serving_backend(
         thread = threading.Thread(target=server.run, args=([listener],), name="page", daemon=True)
         thread.start()
         try:
-            with watcher:
+            with watcher, statuses:
                 yield page
         finally:
             server.should_exit = True

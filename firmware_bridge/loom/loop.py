@@ -3,10 +3,11 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 
 from chromaloop.config.errors import InputError
-from chromaloop.config.loom import LoomStation
+from chromaloop.config.loom import LoomJob, LoomStation
 from chromaloop.drivers.errors import DeviceError, LinkError
 from chromaloop.drivers.machines.loom_contract import Dobby, Loom, PlcLoom
 from chromaloop.firmware_bridge.loom import records
@@ -25,6 +26,7 @@ from chromaloop.firmware_bridge.loom.links.stock_watch import StockWatch
 from chromaloop.firmware_bridge.loom.records import Command, Decision, Fault
 from chromaloop.firmware_bridge.loom.ticket import ticket
 from chromaloop.firmware_bridge.loom.view import LoomReply, View, area_views, cloth_lines
+from chromaloop.firmware_bridge.station.activity import Activity, Device
 from chromaloop.firmware_bridge.station.backoff import FlapCounter
 from chromaloop.firmware_bridge.station.basis import Basis, new_id
 from chromaloop.firmware_bridge.station.mailbox import Mailbox
@@ -48,6 +50,8 @@ class LoomLoop:
         self._mailbox, self._flaps = Mailbox(), FlapCounter()
         self.stop = self._mailbox.stop
         self._report = control.report()
+        self.activity = Activity[LoomJob, Decision]("moves", "passed_cloths", "failed_cloths")
+        self._graded_at: datetime | None = None
         self._job_id, self._plans, self._rankings = new_id(), 0, 0
         self._latched_save_fault: str | None = None
         self._plc = PlcLink(loom) if isinstance(loom, PlcLoom) else None
@@ -162,8 +166,17 @@ class LoomLoop:
                 outcome = decision.outcome if rules.effect == "edit_table" else "held"
                 decision = decision.model_copy(update={"outcome": outcome, "reason": trouble})
         self._heed_latch()
+        self._count(decision)
         self._on_decision(decision)
         return decision
+
+    def _count(self, decision: Decision) -> None:
+        control, counts = self._control, self.activity.counts
+        counts["moves"] += decision.outcome == "sent"
+        if decision.grade and len(control.plan.swatches) > len(control.before_command.swatches):
+            counts["passed_cloths" if decision.grade.passed else "failed_cloths"] += 1
+            self._graded_at = datetime.now(UTC)
+            self.activity.on_verdict(control.job, decision)
 
     def _carry_out(self, command: Command, decision: Decision, recorded: bool) -> str | None:
         """Pass a decision to the loom or the cloth table. Returns what went wrong, if anything."""
@@ -256,6 +269,16 @@ class LoomLoop:
             self._recorder.add(records.Latched(reason=latched))
         return decision
 
+    def _links(self) -> dict[Device, bool]:
+        links: dict[Device, bool] = {}
+        if self._plc or self._picks:
+            links["machine"] = (
+                self._picks.connected if self._picks else not self._control.link_fault
+            )
+        if self._station.instrument_kind:
+            links["instrument"] = not self._instrument.fault
+        return links
+
     def _view(self) -> View:
         control, picks, disk = self._control, self._picks, self._recorder.disk
         latched = control.engagement.latched
@@ -272,6 +295,8 @@ class LoomLoop:
             mode=control.engagement.mode,
             alarms=[alarm for alarm in alarms if alarm],
             disk_days_left=disk.days_left,
+            links=self._links(),
+            counts=self.activity.counts,
             latched=latched,
             plan=control.plan,
             areas=area_views(control),
@@ -286,6 +311,7 @@ class LoomLoop:
             proposed=control.proposal,
             approval_refusal=approval_refusal(control),
             last=control.last,
+            graded_at=self._graded_at,
             is_manual=control.limits.is_manual,
             is_dobby=control.limits.is_dobby,
             by_hand=name_changes(hand_changes(control.plan, control.limits)),

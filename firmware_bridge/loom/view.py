@@ -1,7 +1,10 @@
 """What people are shown of a running loom station."""
 
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
+
+from pydantic import Field
 
 from chromaloop.colorimetry.draft import Area
 from chromaloop.config.errors import InputError
@@ -12,6 +15,7 @@ from chromaloop.firmware_bridge.loom.control.cloth import constructions, name_sw
 from chromaloop.firmware_bridge.loom.control.controller import LoomControl
 from chromaloop.firmware_bridge.loom.records import Decision, Plan, Results, Seen
 from chromaloop.firmware_bridge.loom.ticket import TicketLine
+from chromaloop.firmware_bridge.station.activity import Counted, Device
 from chromaloop.firmware_bridge.station.commands import Reply
 from chromaloop.firmware_bridge.station.engagement import Mode
 from chromaloop.firmware_bridge.station.recorder import Record
@@ -33,6 +37,8 @@ class View(Record):
     mode: Mode
     alarms: list[str]
     disk_days_left: int | None = None  # None: the journal is not on course to fill the disk
+    links: dict[Device, bool] = Field(default_factory=dict)  # whether each can be reached
+    counts: dict[Counted, int] = Field(default_factory=dict)  # since the program started
     latched: str | None = None  # why the loom is held until an operator resumes
     plan: Plan
     areas: list[AreaView]
@@ -47,6 +53,7 @@ class View(Record):
     proposed: Construction | None
     approval_refusal: str | None  # why it cannot be approved now
     last: Results
+    graded_at: datetime | None = None  # of the last cloth since the program started
     is_manual: bool
     is_dobby: bool
     ticket: list[TicketLine]  # of a manual loom

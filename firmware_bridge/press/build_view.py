@@ -15,13 +15,13 @@ from chromaloop.firmware_bridge.press.control.controller import PressControl
 from chromaloop.firmware_bridge.press.records import (
     Decision,
     Event,
-    InkReport,
     Scanned,
     Seen,
     as_listed,
 )
 from chromaloop.firmware_bridge.press.scans.feed import ScanFeed
 from chromaloop.firmware_bridge.press.view import SideView, TrendPoint, UnitPreset, UnitView, View
+from chromaloop.firmware_bridge.station.activity import Counted, Device
 from chromaloop.firmware_bridge.station.disk_space import DiskSpace
 
 _TREND_SCANS = 40
@@ -47,10 +47,10 @@ class RecentScans:
                 self.trend.clear()
                 self._sheets.clear()
             self._sheets[decision.side] = sheet
-            self._add_point(sheet, {ink.unit: _mean_error(ink) for ink in decision.inks})
+            self._add_point(sheet, {ink.unit: ink.mean_error for ink in decision.inks})
         if decision.outcome == "ignored":
             self.ignored = decision.reason
-        elif (decision.outcome == "sent" or (decision.advice and not decision.inks)) and self.trend:
+        elif decision.is_move and self.trend:
             self.trend[-1] = self.trend[-1].model_copy(update={"corrected": True})
 
     def _add_point(self, sheet: int, error: dict[int, float | None]) -> None:
@@ -70,6 +70,7 @@ def build_view(
     job_faults: list[str],
     loop_alarms: list[str | None],
     disk: DiskSpace,
+    counts: dict[Counted, int],
 ) -> View:
     proposal, latched = control.proposal, control.engagement.latched
     feed_fault = None if feed.fault and feed.fault in (latched or "") else feed.fault
@@ -94,6 +95,7 @@ def build_view(
     can_approve = is_manual or control.engagement.mode != "advise"
     if scan and not scan.is_sheet_known:
         scan = scan.model_copy(update={"impression": None})
+    links: dict[Device, bool] = {} if is_manual else {"machine": not control.link_fault}
     return View(
         job=control.setup.job_name,
         jobs=list(jobs),
@@ -102,6 +104,8 @@ def build_view(
         mode=control.engagement.mode,
         alarms=[alarm for alarm in alarms if alarm],
         disk_days_left=disk.days_left,
+        links=links | {"instrument": feed.is_connected},
+        counts=counts,
         latched=latched,
         prompt=" ".join(prompts) or None,
         can_scan=feed.can_scan,
@@ -169,9 +173,3 @@ def _de_by_zone(control: PressControl) -> dict[int, list[float | None]]:
         for index, target in control.job_targets.items()
         if (aim := control.units[index].spec.aim_lab) and target.zone_lab is not None
     }
-
-
-def _mean_error(ink: InkReport) -> float | None:
-    errors = [ink.error(zone) for zone, counts in enumerate(ink.counted) if counts]
-    known = [error for error in errors if error is not None]
-    return round(sum(known) / len(known), 4) if known else None

@@ -26,6 +26,7 @@ from chromaloop.firmware_bridge.press.records import (
     Scanned,
     Seen,
 )
+from chromaloop.firmware_bridge.station.activity import Activity
 from chromaloop.firmware_bridge.station.backoff import FlapCounter
 from chromaloop.firmware_bridge.station.recorder import Recorder
 
@@ -41,6 +42,9 @@ class Executor:
         self._link, self._recorder, self._tell = link, recorder, tell
         self._count_steps: deque[int] = deque(maxlen=_KEPT_COUNT_STEPS)
         self._flaps = {"press": FlapCounter(), "instrument": FlapCounter()}
+        self.activity = Activity[PressSetup, Decision]("scans", "ignored_scans", "moves")
+        if not link.setup.is_manual:
+            self.activity.counts["sheets"] = 0
 
     def begin(self, control: PressControl, first: Seen) -> None:
         self.control = control
@@ -80,6 +84,10 @@ class Executor:
         self.record_points()
         if decision.inks:
             self.greys[decision.side] = GreyScan(scan, decision, self.control.scanned_side)
+            self.activity.counts["scans"] += 1
+            self.activity.on_verdict(self.control.scanned_side.setup, decision)
+        elif decision.outcome in ("ignored", "held") and not scan.is_old_file:
+            self.activity.counts["ignored_scans"] += 1
         return decision
 
     def record_points(self) -> None:
@@ -122,6 +130,7 @@ class Executor:
             decision = decision.model_copy(update={"outcome": "held", "reason": trouble})
             if decision.inks:
                 self.control.scanned_side.last_scan = decision
+        self.activity.counts["moves"] += decision.is_move
         self.recent.add(event, decision)
         self._tell(decision)
         return decision
@@ -181,6 +190,8 @@ class Executor:
         before, self.seen = self.seen, seen
         if (step := seen.status.impression - before.status.impression) > 0:
             self._count_steps.append(step)
+            if not self.control.setup.is_manual:  # whose count is only an estimate
+                self.activity.counts["sheets"] += step
         rising = seen.status.impression >= before.status.impression
         same = replace(seen.status, impression=0, sheets_per_hour=0) == replace(
             before.status, impression=0, sheets_per_hour=0

@@ -51,6 +51,7 @@ class PressLoop:
         self._mailbox = Mailbox()
         self.stop = self._mailbox.stop
         self._executor = Executor(link, recorder, on_decision)
+        self.activity = self._executor.activity
         self._learner = Learner(learn_command, self._post_learnt) if learn_command else None
         self._begin(control, first)
 
@@ -142,9 +143,15 @@ class PressLoop:
 
     def _view(self) -> View:
         executor, jobs = self._executor, (self._job_names, self.job_faults())
-        warnings = executor.alarms, self._recorder.disk
         return build_view(
-            executor.control, executor.seen, self._feed, executor.recent, *jobs, *warnings
+            executor.control,
+            executor.seen,
+            self._feed,
+            executor.recent,
+            *jobs,
+            executor.alarms,
+            self._recorder.disk,
+            self.activity.counts,
         )
 
     def _prepare(

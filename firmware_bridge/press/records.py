@@ -304,6 +304,16 @@ class InkReport(Record):
         density = (self.steady_density or self.density)[zone]
         return None if density is None or target is None else density - target
 
+    @property
+    def zone_errors(self) -> list[float]:
+        """Of the zones that count and were measured."""
+        errors = (self.error(zone) for zone, counts in enumerate(self.counted) if counts)
+        return [error for error in errors if error is not None]
+
+    @property
+    def mean_error(self) -> float | None:
+        return round(sum(errors) / len(errors), 4) if (errors := self.zone_errors) else None
+
 
 # sent: `keys_pct` went to the press. proposed, advised: it did not. steady: no move is needed.
 # held: the scan counted, but nothing may move. ignored: it did not count.
@@ -328,6 +338,11 @@ class Decision(Record):
     locks: Locks = {}
     adjustments: Adjustments = Adjustments()
     latched: str | None = None  # from here on; unset in format 1, where earlier records tell
+
+    @property
+    def is_move(self) -> bool:
+        """Whether a move was sent or, on a manual press, reported as made."""
+        return self.outcome == "sent" or bool(self.advice and not self.inks)
 
     @property
     def in_colour(self) -> bool:

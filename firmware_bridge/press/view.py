@@ -11,6 +11,7 @@ from chromaloop.config.station import PressSide
 from chromaloop.drivers.machines.contract import PressStatus
 from chromaloop.firmware_bridge.press.hand_move import HandMove
 from chromaloop.firmware_bridge.press.records import Decision, KeysByUnit, Locks
+from chromaloop.firmware_bridge.station.activity import Counted, Device
 from chromaloop.firmware_bridge.station.commands import Reply
 from chromaloop.firmware_bridge.station.engagement import Mode
 from chromaloop.firmware_bridge.station.recorder import Record
@@ -70,6 +71,8 @@ class View(Record):
     mode: Mode
     alarms: list[str]
     disk_days_left: int | None = None  # None: the journal is not on course to fill the disk
+    links: dict[Device, bool] = Field(default_factory=dict)  # whether each can be reached
+    counts: dict[Counted, int] = Field(default_factory=dict)  # since the program started
     latched: str | None  # why the keys are held until a mode is chosen
     prompt: str | None
     can_scan: bool

@@ -6,6 +6,7 @@ from pathlib import Path
 from chromaloop.config import loom
 from chromaloop.config.bar import BarSection
 from chromaloop.config.job import Job, JobInk, JobSource
+from chromaloop.config.network import Mqtt, Web
 from chromaloop.config.prepress import HotFolderSection, Prepress
 from chromaloop.config.station import (
     InstrumentSection,
@@ -13,7 +14,6 @@ from chromaloop.config.station import (
     Measurement,
     PressSection,
     Station,
-    Web,
 )
 from tests.config.files import set_up
 
@@ -29,6 +29,7 @@ def test_every_key_is_described():
         Measurement,
         Limits,
         Web,
+        Mqtt,
         Job,
         JobInk,
         JobSource,

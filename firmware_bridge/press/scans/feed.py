@@ -69,6 +69,10 @@ class ScanFeed(threading.Thread):
         return self._is_spot_reader and self._name is not None and not self._calibrating
 
     @property
+    def is_connected(self) -> bool:
+        return self._name is not None
+
+    @property
     def can_scan(self) -> bool:
         if self._calibrating:
             return True

@@ -6,9 +6,9 @@ import httpx
 import pytest
 
 from chromaloop.config.errors import InputError
+from chromaloop.config.secrets import own_secret
 from chromaloop.config.station import load_station
 from chromaloop.console.web import access, connection
-from chromaloop.console.web.access import read_password
 from tests.console.commands.running import COMMAND
 from tests.console.web.client import client_of, decide, send
 
@@ -94,6 +94,9 @@ def test_a_password_guards_state_and_commands_and_guesses_are_throttled(rigs, mo
 
 
 def test_each_installation_has_its_own_password_and_a_typed_one_is_kept(tmp_path):
+    def read_password(path):
+        return own_secret(path, "password_file", 12)
+
     first, second = tmp_path / "first", tmp_path / "second"
     assert read_password(first) == read_password(first) != read_password(second)
     assert stat.S_IMODE(first.stat().st_mode) == 0o600

@@ -8,7 +8,7 @@ import pytest
 
 from chromaloop.colorimetry.draft import named_weave
 from chromaloop.config.job import load_job
-from chromaloop.config.loom import load_loom_station
+from chromaloop.config.loom import load_any_station, load_loom_station
 from chromaloop.config.station import load_station
 from chromaloop.console.web.server import backend_of
 from chromaloop.drivers.files.wif import write_wif
@@ -142,6 +142,32 @@ def test_a_plate_is_saved_with_the_rest_of_its_form(rig, tmp_path_factory):
     files = back_up(rig.station_file, rig.folder / "b.zip")["files"]
     saved = sorted(Path(name) for name in files if name.endswith(".tif"))
     assert saved == [saved[0].with_name(f"Cover_{ink}.tif") for ink in ("Black", "Cyan")]
+
+
+def test_a_brokers_certificates_are_saved_and_its_secrets_are_named(mill, tmp_path_factory):
+    shop, _ = mill
+    with shop.running():
+        pass
+    authority = tmp_path_factory.mktemp("elsewhere") / "ca.crt"
+    authority.write_text("public")
+    (shop.folder / "own.crt").write_text("public")
+    for name in ("page", "token", "broker", "key"):  # they pass for job files
+        (shop.folder / f"{name}.toml").write_text("name = 'hunter2'")
+    tables = (
+        f"[mqtt]\nhost = '127.0.0.1'\nusername = 'me'\npassword_file = 'broker.toml'\n"
+        f"ca_file = '{authority}'\ncert_file = 'own.crt'\nkey_file = 'key.toml'\n"
+        "[web]\npassword_file = 'page.toml'\nmetrics_token_file = 'token.toml'"
+    )
+    shop.station.write_text(shop.station.read_text().replace("[web]", tables))
+    left_out = back_up(shop.station, shop.folder / "b.zip")["left_out"]
+    with zipfile.ZipFile(shop.folder / "b.zip") as archive:
+        assert not [name for name in archive.namelist() if b"hunter2" in archive.read(name)]
+        archive.extractall(shop.folder / "restored")
+    restored = load_any_station(shop.folder / "restored" / "station.toml").mqtt
+    assert restored.ca_file.is_relative_to(shop.folder)
+    assert restored.ca_file.read_text() == restored.cert_file.read_text() == "public"
+    named = [Path(text.partition(": ")[0]).stem for text in left_out]
+    assert sorted(named) == ["broker", "key", "page", "token"]
 
 
 def test_no_secret_is_saved_and_what_is_left_out_is_named(mill):

@@ -1,8 +1,6 @@
 """The page behind a real nginx, with both configured as the manual says."""
 
-import os
 import re
-import shutil
 import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
@@ -15,6 +13,7 @@ from chromaloop.config.station import load_station
 from chromaloop.console.web.server import serving
 from tests.console.web.browser.controls import button
 from tests.firmware_bridge.press.rig import wait_for
+from tests.programs import program
 
 MANUAL = Path(__file__).parents[4] / "docs" / "reference" / "page.md"
 CERTIFY = (
@@ -30,10 +29,7 @@ def advised(language):
 
 @pytest.fixture
 def nginx():
-    if not (path := shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")):
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("no TLS proxy: put nginx on PATH")
-    return path
+    return program("nginx")
 
 
 @contextmanager
