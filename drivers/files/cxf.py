@@ -29,19 +29,21 @@ __all__ = ["parse_cxf", "write_cxf"]
 
 MAX_SPOT_INKS = 64
 
-_COORDINATES = {"ColorCIELab": "LAB", "ColorCIEXYZ": "XYZ"}
+_COORDINATES = {
+    tag: {axis: f"{space}_{axis}" for axis in space}
+    for tag, space in (("ColorCIELab", "LAB"), ("ColorCIEXYZ", "XYZ"))
+}
 _FILTERS = {"red": "C", "green": "M", "blue": "Y", "visual": "K", **PROCESS_INKS}
+_DENSITIES = {name: f"D_{ink}" for name, ink in _FILTERS.items()}
 # Densities of unknown status are stored as tags.
 _KEPT_TAGS = ("SAMPLE_NAME", "ZONE", "INK", *SPOT_COLUMNS, *DENSITY_COLUMNS)
+_TINTS = ("ColorCMYK", "ColorCMYKPlusN")
 _LAST_BAND_NM = (680, 830)
 
 # Cells, by the conditions under which they hold: Lab by its light, densities by their status.
-_Statement = tuple[tuple[str, str], ...]
+_Statement = tuple[str, str]
 _Versions = dict[_Statement, dict[str, str]]
-_USUAL = (
-    (("ILLUMINANT", "D50"), ("OBSERVER", "2_Degree")),
-    (("DENSITY_STATUS", "T"), ("DENSITY_BASE", "")),
-)
+_USUAL = ("D50", "2_Degree"), ("T", "")
 
 
 @gc_paused()
@@ -81,9 +83,13 @@ def parse_cxf(source: str, content: bytes, condition: str | None = None) -> Tabl
         if len(spectra) < 2:
             sources += [(sample, patch) for sample in samples[first_row:]]
 
-    for cells in (_coordinate_cells, _density_cells):
+    for cells, names in (
+        (_coordinate_cells, ("ILLUMINANT", "OBSERVER")),
+        (_density_cells, ("DENSITY_STATUS", "DENSITY_BASE")),
+    ):
         rows = [(sample, _versions(source, patch, cells(patch))) for sample, patch in sources]
-        keywords |= _fill(source, rows)
+        stated = zip(names, _fill(source, rows), strict=True)
+        keywords |= {name: [text] for name, text in stated if text}
     keywords |= {f"LGOMCCHANNEL{at:02}": [f"InkName = '{ink}'"] for ink, at in spot_numbers.items()}
     shared = agreed(
         MEASUREMENT_CONDITION=(spec.condition for spec in specs),
@@ -110,19 +116,23 @@ def _file_tags(root: Element, patches: list[Patch]) -> dict[str, list[str]]:
 
 
 def _labels(patch: Patch) -> dict[str, str]:
-    number = patch.tags.get("SAMPLE_ID", "-1")  # i1Profiler's mark for none
-    return {
+    tags = patch.tags
+    number = tags.get("SAMPLE_ID", "-1")  # i1Profiler's mark for none
+    labels = {
         "SAMPLE_ID": patch.name if number in ("", "-1") else number,
         "SAMPLE_NAME": patch.name,
-        **{name: patch.tags[name] for name in _KEPT_TAGS if patch.tags.get(name)},
-        **{name: value for name, value in patch.tags.items() if is_fact(name)},
     }
+    if tags:
+        labels |= {name: tags[name] for name in _KEPT_TAGS if tags.get(name)}
+        labels |= {name: value for name, value in tags.items() if is_fact(name)}
+    return labels
 
 
 def _tints(patch: Patch, spot_numbers: dict[str, int]) -> dict[str, str]:
     """A patch's tints as CGATS columns, where spot inks take numbered ones."""
-    device = () if patch.device is None else patch.device
-    inks = next((each for each in device if each.tag in ("ColorCMYK", "ColorCMYKPlusN")), None)
+    if patch.device is None:
+        return {}
+    inks = next((each for each in patch.device if each.tag in _TINTS), None)
     if inks is None:
         return {}
     cells = {f"CMYK_{ink}": text_of(inks, name.title()) for name, ink in PROCESS_INKS.items()}
@@ -171,18 +181,20 @@ def _bands(place: str, value: Element, spec: Spec, count: int) -> Bands:
 
 def _coordinate_cells(patch: Patch) -> Iterator[tuple[_Statement, str, str]]:
     for value, spec in patch.values:
-        space = _COORDINATES.get(value.tag, "")
-        for axis in space:
-            light = ("ILLUMINANT", spec.illuminant), ("OBSERVER", spec.observer)
-            yield light, f"{space}_{axis}", text_of(value, axis)
+        if columns := _COORDINATES.get(value.tag):
+            light = spec.illuminant, spec.observer
+            for axis, column in columns.items():
+                yield light, column, value.findtext(axis, "").strip()
 
 
 def _density_cells(patch: Patch) -> Iterator[tuple[_Statement, str, str]]:
     for value, _ in patch.values:
-        if value.tag == "ColorDensity" and (ink := _FILTERS.get(text_of(value, "Filter").lower())):
-            base = "paper" if text_of(value, "BaseOffset").strip("0.,") else ""
-            status = ("DENSITY_STATUS", text_of(value, "Status")), ("DENSITY_BASE", base)
-            yield status, f"D_{ink}", text_of(value, "Density")
+        if value.tag != "ColorDensity":
+            continue
+        if column := _DENSITIES.get(value.findtext("Filter", "").strip().lower()):
+            base = "paper" if value.findtext("BaseOffset", "").strip().strip("0.,") else ""
+            status = value.findtext("Status", "").strip(), base
+            yield status, column, value.findtext("Density", "").strip()
 
 
 def _versions(source: str, patch: Patch, cells: Iterator[tuple[_Statement, str, str]]) -> _Versions:
@@ -198,8 +210,8 @@ def _versions(source: str, patch: Patch, cells: Iterator[tuple[_Statement, str, 
     return versions
 
 
-def _fill(source: str, rows: list[tuple[Sample, _Versions]]) -> dict[str, list[str]]:
-    """Gives the samples their cells for one set of conditions, and returns that as keywords.
+def _fill(source: str, rows: list[tuple[Sample, _Versions]]) -> _Statement:
+    """Gives the samples their cells for one set of conditions, and returns that.
 
     It must be one that all have, apart from samples whose spectrum can stand in.
     """
@@ -215,12 +227,12 @@ def _fill(source: str, rows: list[tuple[Sample, _Versions]]) -> dict[str, list[s
                 )
             offered = shared
     if not offered:
-        return {}
+        return "", ""
     chosen = next((statement for statement in _USUAL if statement in offered), offered[0])
     for sample, versions in rows:
         sample.cells |= versions.get(chosen, {})
-    return {name: [text] for name, text in chosen if text}
+    return chosen
 
 
 def _spelled(statement: _Statement) -> str:
-    return " ".join(text for _, text in statement if text) or "no stated condition"
+    return " ".join(filter(None, statement)) or "no stated condition"

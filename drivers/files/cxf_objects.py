@@ -1,7 +1,9 @@
 """The objects of a CxF3 document, each colour value tied to the conditions of its measurement."""
 
 import re
+from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
+from functools import lru_cache, partial
 from xml.etree.ElementTree import Element
 
 from chromaloop.config.errors import InputError
@@ -60,7 +62,8 @@ def read_patches(source: str, root: Element, condition: str | None) -> list[Patc
         raise InputError(f"{source}: is XML, but has no CxF3 objects. Export it as CxF3 or CGATS.")
     check_count(source, len(objects))
     specs = {each.get("Id", ""): _spec(each) for each in root.iter("ColorSpecification")}
-    patches = [_patch(source, each, specs) for each in objects]
+    meaning = lru_cache(partial(_meaning, specs))
+    patches = [_patch(source, each, meaning) for each in objects]
     if not any(patch.values or patch.tags.keys() & DENSITY_COLUMNS for patch in patches):
         raise InputError(
             f"{source}: has no spectra, Lab, XYZ or densities. Export it with measurements."
@@ -116,21 +119,26 @@ def _m_condition(device: Element, spec_name: str) -> str:
     return named[0] if named else ""
 
 
-def _patch(source: str, element: Element, specs: dict[str, Spec]) -> Patch:
-    kind, line = element.get("ObjectType", ""), line_of(element)
+def _meaning(specs: dict[str, Spec], kind: str, tag: str, spec_id: str) -> Spec | str:
+    """A colour value's conditions; or what it holds in place of reflectance; or else nothing."""
+    spec = specs.get(spec_id) or Spec()
+    origin = tag if tag == "ReflectanceSpectrum" else tag + spec.measurement_type
+    light = next((word for mark, word in _NOT_REFLECTED.items() if mark in origin), "")
+    if light or tag not in _MEASURED:
+        return light
     typed = _MEASUREMENT.fullmatch(kind)
+    return replace(spec, condition=typed[1]) if typed and typed[1] else spec
+
+
+def _patch(source: str, element: Element, meaning: Callable[[str, str, str], Spec | str]) -> Patch:
+    kind, line = element.get("ObjectType", ""), line_of(element)
     values, unusable = [], ""
     for value in _child(element, "ColorValues"):
-        spec = specs.get(value.get("ColorSpecification", "")) or Spec()
-        origin = (
-            value.tag if value.tag == "ReflectanceSpectrum" else value.tag + spec.measurement_type
-        )
-        if light := [word for mark, word in _NOT_REFLECTED.items() if mark in origin]:
-            unusable = light[0]
-        elif value.tag in _MEASURED:
-            if typed and typed[1] and typed[1] != spec.condition:
-                spec = replace(spec, condition=typed[1])
-            values.append((value, spec))
+        meant = meaning(kind, value.tag, value.get("ColorSpecification", ""))
+        if isinstance(meant, Spec):
+            values.append((value, meant))
+        elif meant:
+            unusable = meant
     patch = Patch(
         line,
         element.get("Name") or element.get("Id", ""),

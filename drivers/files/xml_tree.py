@@ -4,7 +4,7 @@ import gc
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import Any, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
@@ -44,7 +44,7 @@ def parse_xml(source: str, content: bytes) -> Element:
     def refuse(message: str) -> NoReturn:
         raise InputError(f"{source}, line {parser.CurrentLineNumber}: {message}")
 
-    def start(name: str, attributes: dict[str, str]) -> None:
+    def start(name: str, attributes: dict[str, Any]) -> None:
         nonlocal depth
         depth += 1
         if depth > MAX_DEPTH:
@@ -52,7 +52,7 @@ def parse_xml(source: str, content: bytes) -> Element:
         if name not in local_names:
             local_names[name] = name.rpartition(":")[2]
         if attributes:
-            attributes[_LINE] = str(parser.CurrentLineNumber)
+            attributes[_LINE] = parser.CurrentLineNumber
         builder.start(local_names[name], attributes)
 
     def end(name: str) -> None:
@@ -66,21 +66,24 @@ def parse_xml(source: str, content: bytes) -> Element:
     parser.StartDoctypeDeclHandler = lambda *_: refuse(
         "has a DOCTYPE, whose entities are not safe to read. Remove it."
     )
-    utf8 = _DECLARATION.sub(r"\1", _text(content)).encode()
+    at = 0
     try:
-        for at in range(0, len(utf8), _PIECE_BYTES):
-            parser.Parse(utf8[at : at + _PIECE_BYTES], False)
+        for piece in _utf8_pieces(content):
+            parser.Parse(piece, False)
             # Expat scans an unfinished tag again with each piece, which would be quadratic.
             if at - parser.CurrentByteIndex > MAX_TAG_BYTES:
                 refuse(
                     f"a tag or comment is longer than the limit of {MAX_TAG_BYTES / 1e6:g} MB. "
                     "Remove it."
                 )
+            at += len(piece)
         parser.Parse(b"", True)
     except expat.ExpatError as error:
         refuse(
             f"the XML is damaged or cut short ({expat.ErrorString(error.code)}). Export it again."
         )
+    # These two and the parser hold each other, and would keep the tree alive.
+    parser.StartElementHandler = parser.StartDoctypeDeclHandler = None
     return builder.close()
 
 
@@ -98,8 +101,11 @@ def text_of(element: Element, *path: str) -> str:
     return (element.text or "").strip()
 
 
-def _text(content: bytes) -> str:
+def _utf8_pieces(content: bytes) -> Iterator[bytes]:
     """XML names its own encoding. Expat would stop at one odd byte in a comment."""
     named = _LEGACY_ENCODING.match(content[:200])
     encoding = named and webencodings.lookup(named[1].decode())
-    return webencodings.decode(content, encoding or webencodings.UTF8)[0]
+    pieces = (content[at : at + _PIECE_BYTES] for at in range(0, len(content), _PIECE_BYTES))
+    texts = webencodings.iter_decode(pieces, encoding or webencodings.UTF8)[0]
+    yield _DECLARATION.sub(r"\1", next(texts, "")).encode()
+    yield from map(str.encode, texts)

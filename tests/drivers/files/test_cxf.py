@@ -177,6 +177,7 @@ REFUSED = {
     "64 levels": "<a>" * 100_000,
     "8,000,000 tags": "<" * 8_000_001,
     "2 MB": f'<CxF a="{"x" * 3_000_000}"/>',
+    "'0._5' is not a number": document([patch("a", spectrum(["0._5", *CYAN[1:]]))]),
     "2,000 bands": document([patch("a", spectrum([0] * 2001))]),
     "100 sets": document(patch("a", spectrum(CYAN, "S", f'StartWL="{at}"')) for at in range(101)),
 }
