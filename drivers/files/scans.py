@@ -39,6 +39,7 @@ def scan_from_table(table: Table) -> Scan:
         side=read_side(table.source, facts.get("SIDE", ())),
         purpose=read_purpose(table.source, facts.get("SCAN_TYPE", [])),
         dates=tuple(dict.fromkeys(dates[:1] + dates[-1:])),
+        is_simulated=(table.keyword("ORIGINATOR") or "").startswith("Chromaloop simulated"),
     )
 
 

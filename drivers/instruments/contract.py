@@ -28,6 +28,7 @@ class Scan:
     digest: str | None = None  # of the content: the same scan has the same one after a restart
     dates: tuple[str, ...] = ()  # of its first and last patch, as its file states them
     side: SheetSide | None = None
+    is_simulated: bool = False  # its file says that our simulator made it
 
 
 @dataclass(frozen=True)

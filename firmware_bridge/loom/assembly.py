@@ -23,6 +23,7 @@ from chromaloop.firmware_bridge.loom.control.restock import marked_from_stock
 from chromaloop.firmware_bridge.loom.links.instrument import prepare_instrument
 from chromaloop.firmware_bridge.loom.loop import LoomLoop, current_stock
 from chromaloop.firmware_bridge.loom.records import Command, Decision, Plan, Started
+from chromaloop.firmware_bridge.loom.tallies import TALLIES
 from chromaloop.firmware_bridge.station import remote
 from chromaloop.firmware_bridge.station.commands import RefusedError, Request
 from chromaloop.firmware_bridge.station.edits import as_edited, file_digest
@@ -105,7 +106,7 @@ def open_loom_station(
         loop = LoomLoop(station, control, loom, last_pick, recorder, on_decision)
         stack.callback(loop.close)
         port.answer_with(partial(_answer, loop))
-        with pruning(recorder, station.journal.keep_days, STARTS, note):
+        with pruning(recorder, station.journal.keep_days, STARTS, TALLIES, note):
             yield loop
 
 

@@ -1,10 +1,12 @@
 """One loom job as the journal tells it."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
+from chromaloop.config.aims import Lab
 from chromaloop.config.errors import InputError
 from chromaloop.config.messages import phrase
 from chromaloop.config.mistakes import shown
@@ -13,8 +15,15 @@ from chromaloop.firmware_bridge.loom.colour.shade import Grade
 from chromaloop.firmware_bridge.loom.colour.yarns import Colour
 from chromaloop.firmware_bridge.loom.records import Command, Decision, Plan, Started
 from chromaloop.firmware_bridge.loom.roll_names import automatic_name
-from chromaloop.firmware_bridge.station.journal import FILE_NAME
-from chromaloop.firmware_bridge.station.runs import STATION, UNNAMED, Change, decisions_of, open_job
+from chromaloop.firmware_bridge.station.journal import FILE_NAME, Journal
+from chromaloop.firmware_bridge.station.runs import (
+    STATION,
+    UNNAMED,
+    Change,
+    Run,
+    decisions_of,
+    open_job,
+)
 
 
 class Roll(NamedTuple):
@@ -38,65 +47,87 @@ class JobHistory:
     damage: str | None  # names the entries that could not be read
 
 
+class Reading(NamedTuple):
+    """A cloth's measurement, or the withdrawal of one."""
+
+    at: str
+    lot: str
+    name: str | None  # if the weaver gave one
+    number: int  # in its lot; 0 in format 1
+    swatches: int  # in the lot, with this one
+    lab: Lab
+    passed: bool | None = None
+    is_withdrawal: bool = False
+
+
 def read_job_history(data_dir: Path, job: str | None = None) -> JobHistory:
-    source = data_dir / FILE_NAME
-    measured: list[Roll] = []
-    taken: set[str] = set()
-    changes: list[Change] = []
+    source, changes = data_dir / FILE_NAME, list[Change]()
     name_of, basis_of = attrgetter("job.name"), attrgetter("conditions")
     with open_job(data_dir, job, Started, name_of, basis_of) as (journal, alike, left_out):
         last = alike[-1].start
-        for run in alike:
-            start, at, first, end = run
-            changes.append(Change(at, STATION, "start", start.latched or "The station started."))
-            plans = {
-                each.id: each.record for each in journal.records(Plan, after=first, before=end)
-            }
-            for entry, command in decisions_of(journal, run, Command, Decision, changes):
-                number, when, record = entry
-                plan = plans.get(number + 1)  # a changed plan directly follows its decision
-                if not command:
-                    changes.append(Change(when, STATION, record.outcome, record.reason))
-                elif record.outcome == "refused" or command.action == "identify":
-                    continue
-                elif command.action in ("cloth", "keep") and plan and not plan.doubted:
-                    swatch = plan.swatches[-1]
-                    in_lot = swatch.number or len(plan.swatches)
-                    name = (
-                        swatch.name or command.name or automatic_name(start.job.name, in_lot, taken)
-                    )
-                    taken.add(name)
-                    measured.append(Roll(name, when, start, swatch, plan.target, record.grade))
-                else:
-                    if record.withdrawn:
-                        _withdraw(measured, record.withdrawn)
-                    by = command.by or UNNAMED
-                    changes.append(Change(when, by, command.action, _result(command, record)))
-        if not measured:
+        read = [each for run in alike for each in readings_of(journal, run, changes)]
+        if not (measured := standing(last.job.name, [reading for reading, _ in read])):
             raise InputError(
                 f"{source}: no cloth of {shown(last.job.name)} has been measured yet. Measure one "
                 + phrase("with `chromaloop loom cloth`, or name another job with {job}.")
             )
-    rolls = _latest(measured)
-    return JobHistory(last, len(alike), left_out, rolls, measured[0].at, changes, journal.damage())
+    rolls = [
+        read[places[-1]][1]._replace(name=name, measurements=len(places))
+        for (_, name), places in measured.items()
+    ]
+    first_at = read[min(map(min, measured.values()))][0].at
+    return JobHistory(last, len(alike), left_out, rolls, first_at, changes, journal.damage())
 
 
-def _withdraw(measured: list[Roll], gone: Swatch) -> None:
-    """Removes the swatch's measurement. Its yarns may have been given other colours since."""
-    for index, roll in reversed(list(enumerate(measured))):
-        if roll.swatch.colour == gone.colour and roll.swatch.number in (0, gone.number):
-            del measured[index]
-            return
+def readings_of(
+    journal: Journal, run: Run[Started], changes: list[Change]
+) -> Iterator[tuple[Reading, Roll]]:
+    """Each with a roll that is yet to be named. All else that happened goes to `changes`."""
+    start, at, first, end = run
+    changes.append(Change(at, STATION, "start", start.latched or "The station started."))
+    plans = {each.id: each.record for each in journal.records(Plan, after=first, before=end)}
+    for (number, when, record), command in decisions_of(journal, run, Command, Decision, changes):
+        plan = plans.get(number + 1)  # a changed plan directly follows its decision
+        if not command:
+            changes.append(Change(when, STATION, record.outcome, record.reason))
+        elif record.outcome == "refused" or command.action == "identify":
+            continue
+        elif command.action in ("cloth", "keep") and plan and not plan.doubted:
+            swatch, grade = plan.swatches[-1], record.grade
+            told = swatch.name or command.name, swatch.number, len(plan.swatches)
+            reading = Reading(
+                when, start.job.lot, *told, swatch.colour.lab, grade.passed if grade else None
+            )
+            yield reading, Roll("", when, start, swatch, plan.target, grade)
+        else:
+            if gone := record.withdrawn:
+                reading = Reading(when, "", None, gone.number, 0, gone.colour.lab, None, True)
+                yield reading, Roll("", when, start, gone, None, None)
+            by = command.by or UNNAMED
+            changes.append(Change(when, by, command.action, _result(command, record)))
 
 
-def _latest(measured: list[Roll]) -> list[Roll]:
-    """The latest measurement of each roll. One name in two lots is two rolls."""
-    rolls: dict[tuple[str, str], Roll] = {}
-    for roll in measured:
-        key = roll.start.job.lot, roll.name
-        earlier = rolls.pop(key, None)
-        rolls[key] = roll._replace(measurements=earlier.measurements + 1) if earlier else roll
-    return list(rolls.values())
+def standing(job: str, readings: Sequence[Reading]) -> dict[tuple[str, str], list[int]]:
+    """The places of the measurements that were not withdrawn, by their roll's lot and name.
+
+    The rolls are in the order of their latest measurements.
+    """
+    names: dict[int, str] = {}
+    taken: set[str] = set()
+    for at, new in enumerate(readings):
+        if not new.is_withdrawal:
+            names[at] = new.name or automatic_name(job, new.number or new.swatches, taken)
+            taken.add(names[at])
+            continue
+        for place in reversed(names):
+            if readings[place].lab == new.lab and readings[place].number in (0, new.number):
+                del names[place]
+                break
+    rolls: dict[tuple[str, str], list[int]] = {}
+    for at, name in names.items():
+        key = readings[at].lot, name
+        rolls[key] = [*rolls.pop(key, []), at]
+    return rolls
 
 
 def _result(command: Command, decision: Decision) -> str:

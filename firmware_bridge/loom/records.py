@@ -16,6 +16,7 @@ from chromaloop.firmware_bridge.station.engagement import Mode
 from chromaloop.firmware_bridge.station.recorder import Gap, Record
 
 Outcome = Literal["sent", "proposed", "noted", "held", "refused"]
+INSTRUMENT_IS_BACK = "The instrument is back."  # journalled as a `Fault`, but no alarm
 
 
 class Decision(Record):

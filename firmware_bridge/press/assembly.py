@@ -21,6 +21,7 @@ from chromaloop.firmware_bridge.press.jobs.start import JobStarter
 from chromaloop.firmware_bridge.press.link import PressLink
 from chromaloop.firmware_bridge.press.loop import PressLoop
 from chromaloop.firmware_bridge.press.records import Command, Decision, Fault, Seen, Started
+from chromaloop.firmware_bridge.press.tallies import TALLIES
 from chromaloop.firmware_bridge.station import remote
 from chromaloop.firmware_bridge.station.commands import Request
 from chromaloop.firmware_bridge.station.engagement import OPERATOR_HOLDS_KEYS, Engagement, Mode
@@ -99,6 +100,7 @@ def open_station(
             recorder,
             None if trial else station.journal.keep_days,
             STARTS,
+            TALLIES,
             note,
             partial(keep_signed_colours, journal),
         ):

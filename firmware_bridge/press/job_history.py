@@ -15,7 +15,9 @@ from chromaloop.config.job import SheetSide
 from chromaloop.config.messages import phrase
 from chromaloop.config.mistakes import shown
 from chromaloop.config.setup import PressSetup
+from chromaloop.firmware_bridge.press import make_ready
 from chromaloop.firmware_bridge.press.jobs.past_runs import job_name
+from chromaloop.firmware_bridge.press.make_ready import Basis
 from chromaloop.firmware_bridge.press.measured_job import (
     CountedSheet,
     MeasuredJob,
@@ -31,7 +33,7 @@ from chromaloop.firmware_bridge.press.records import (
     Started,
 )
 from chromaloop.firmware_bridge.press.scans.bar_colours import BarColours, read_bar
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, Journal
+from chromaloop.firmware_bridge.station.journal import FILE_NAME, Journal, Span
 from chromaloop.firmware_bridge.station.runs import (
     STATION,
     UNNAMED,
@@ -42,7 +44,6 @@ from chromaloop.firmware_bridge.station.runs import (
 )
 
 SAMPLE_SHEETS = 50
-_NOT_COUNTED = ("ignored", "noted", "refused")
 
 
 class _Place(NamedTuple):
@@ -57,7 +58,7 @@ class JobHistory(MeasuredJob):
     """Adds what only a journal knows."""
 
     runs: int
-    runs_left_out: int  # under this name, but with other inks, aims or conditions
+    runs_left_out: int  # under this name, but with another job ID, inks, aims or conditions
     ignored: int
     scans_to_colour: int | None
     sheets_to_colour: int | None  # never known on a manual press, whose count at the start is not
@@ -79,14 +80,17 @@ def read_sides(
     """Reads the named side, or else each that the job controls. At least one has a scan."""
     source = data_dir / FILE_NAME
     with open_job(data_dir, job, Started, job_name, lambda _: None) as (journal, runs, _):
-        setup = runs[-1].start.setup
+        setup, named = runs[-1].start.setup, len(runs)
+        orders = list(make_ready.orders([run.start.setup.job_id for run in runs]))
+        runs = [run for run, order in zip(runs, orders, strict=True) if order == orders[-1]]
         if side and not any(side in run.start.setup.sides for run in runs):
             raise InputError(
                 f"{source}: {shown(setup.job_name)} has controlled only the {setup.sides[0]}. "
                 + phrase("Leave out {side}.")
             )
         sides = {
-            each: _read_side(journal, runs, each) for each in ([side] if side else setup.sides)
+            each: _read_side(journal, runs, named, each)
+            for each in ([side] if side else setup.sides)
         }
         if not any(sides.values()):
             what = f"the {side} of " * bool(side) + shown(setup.job_name)
@@ -98,10 +102,12 @@ def read_sides(
         return sides
 
 
-def _read_side(journal: Journal, runs: list[Run[Started]], side: SheetSide) -> JobHistory | None:
+def _read_side(
+    journal: Journal, runs: list[Run[Started]], named: int, side: SheetSide
+) -> JobHistory | None:
     own = [run for run in runs if side in run.start.setup.sides]
     setup, log = own[-1].start.setup, _JobLog(side)
-    alike = [run for run in own if _basis(run.start.setup.on(side)) == _basis(setup.on(side))]
+    alike = [run for run in own if Basis.of(run.start.setup, side) == Basis.of(setup, side)]
     for run in alike:
         log.read(journal, run)
     if not (reference := log.reference(journal)):
@@ -109,14 +115,14 @@ def _read_side(journal: Journal, runs: list[Run[Started]], side: SheetSide) -> J
     sheets = log.sheets
     in_colour = next((at for at, sheet in enumerate(sheets) if sheet.in_colour), None)
     ok_sheet = log.ok_sheet
-    first = (in_colour or 0) if ok_sheet is None else ok_sheet + 1
+    first = make_ready.production_from(in_colour, ok_sheet)
     spread = np.linspace(first, len(sheets) - 1, min(SAMPLE_SHEETS, len(sheets) - first))
     sampled = [log.places[round(at)] for at in spread]
     return JobHistory(
         setup=one_unit_per_ink(setup.on(side)),
         side=side if len(setup.sides) > 1 else None,
         runs=len(alike),
-        runs_left_out=len(runs) - len(alike),
+        runs_left_out=named - len(alike),
         sheets=sheets,
         ignored=log.ignored,
         ok_sheet=ok_sheet,
@@ -134,13 +140,8 @@ def _read_side(journal: Journal, runs: list[Run[Started]], side: SheetSide) -> J
     )
 
 
-def _basis(setup: PressSetup) -> object:
-    """What two runs must share for their sheets of one side to be compared."""
-    return [(unit.ink, unit.aim_lab) for unit in setup.units], setup.aim_name, setup.conditions
-
-
 class _JobLog:
-    """One side's sheets. A command or note that names no side is in the log of both."""
+    """One side's sheets."""
 
     def __init__(self, side: SheetSide) -> None:
         self._side = side
@@ -160,15 +161,14 @@ class _JobLog:
             self.changes.append(Change(run.at, STATION, "start", dropped))
         for entry, command in decisions_of(journal, run, Command, Decision, self.changes):
             decision = entry.record
-            if (decision.side or (command and command.side)) not in (None, self._side):
+            if not make_ready.concerns(self._side, decision, command):
                 continue
             if command:
                 self._handle_command(entry.at, command, decision, run.start.setup)
-            elif decision.inks and decision.outcome not in _NOT_COUNTED:
-                inks = [ink for ink in decision.inks if ink.unit in units]
-                solids = mean_solids(inks, setup)
+            elif make_ready.counts(decision):
+                solids = mean_solids(decision.inks, setup)
                 number = decision.impression or 0
-                fine = bool(inks) and all(ink.in_colour and not ink.locked_out for ink in inks)
+                fine = make_ready.is_in_colour(decision, units)
                 self.sheets.append(
                     CountedSheet(entry.at, number, decision.is_sheet_known, fine, solids)
                 )
@@ -210,11 +210,8 @@ class _JobLog:
         if command.action == "clear_ok_sheet":
             self.ok_sheet = None
         elif command.action == "ok_sheet":
-            # The newest of that number: the press's counter may have been reset.
-            places = reversed(range(len(self.sheets)))
-            self.ok_sheet = next(
-                (at for at in places if self.sheets[at].impression == decision.impression), None
-            )
+            numbers = [sheet.impression for sheet in self.sheets]
+            self.ok_sheet = make_ready.marked_scan(numbers, decision.impression)
 
 
 def _moved(decision: Decision, run: Run[Started]) -> str:
@@ -229,17 +226,8 @@ def _bar(journal: Journal, place: _Place, side: SheetSide) -> BarColours | None:
 
 
 def _printed(journal: Journal, runs: list[Run[Started]], until: _Place, impression: int) -> int:
-    """Sheets from the job's start to this one. Other jobs in between do not count, nor does a
-    reset of the counter.
-    """
-    total, count, end = 0, None, None
-    for run in runs:
-        if run.first != end:
-            count = None
-        end = until.entry if run is until.run else run.end
-        for seen in journal.records(Seen, after=run.first, before=end):
-            now = seen.record.status.impression
-            total, count = total + (0 if count is None else max(now - count, 0)), now
-        if run is until.run:
-            break
-    return max(total - ((count or 0) - impression), 0)
+    def counts(run: Run[Started]) -> tuple[Span, list[int]]:
+        looks = journal.records(Seen, after=run.first, before=min(run.end, until.entry))
+        return Span(run.first, run.end), [look.record.status.impression for look in looks]
+
+    return make_ready.sheets_to(impression, (counts(r) for r in runs if r.first < until.entry))

@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
@@ -185,11 +185,33 @@ class Journal:
             raise JournalError(str(error)) from error
 
     def kept_signed(self, job: str) -> str | None:
-        execute = self._connection.execute
-        if not execute("SELECT 1 FROM sqlite_master WHERE name = 'signed_jobs'").fetchall():
-            return None
-        rows = execute("SELECT body FROM signed_jobs WHERE name = ?", (job,)).fetchall()
+        rows = self._kept("body", "signed_jobs", job)
         return rows[0][0] if rows else None
+
+    def keep_tally(self, first: int, job: str, body: str) -> None:
+        """Keeps the tally of the run that starts at that entry, where no removal reaches it."""
+        texts = ", ".join(f"CAST(x'{text.encode().hex()}' AS TEXT)" for text in (job, body))
+        self._run_unsynced(f"""
+            CREATE TABLE IF NOT EXISTS tallies (
+                first INTEGER PRIMARY KEY, name TEXT NOT NULL, body TEXT NOT NULL
+            );
+            CREATE INDEX IF NOT EXISTS tallies_by_job ON tallies (name);
+            INSERT OR REPLACE INTO tallies VALUES ({first:d}, {texts});
+        """)
+
+    def tallied(self) -> set[int]:
+        """The first entry numbers of the runs whose tallies are kept."""
+        return {first for (first,) in self._kept("first", "tallies")}
+
+    def kept_tallies(self, job: str | None = None) -> list[tuple[int, str]]:
+        return self._kept("first, body", "tallies", job)
+
+    def _kept(self, columns: str, table: str, job: str | None = None) -> list[Any]:
+        """The rows of a table that is made only when it is first written."""
+        execute, query = self._connection.execute, f"SELECT {columns} FROM {table}"
+        if not execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchall():
+            return []
+        return list(execute(query) if job is None else execute(f"{query} WHERE name = ?", (job,)))
 
     def candidates(
         self,
@@ -292,14 +314,14 @@ class Journal:
     def remove_oldest(self, most: int, *, before: int) -> bool:
         """Whether there were any. Their space goes back to the disk."""
         oldest = f"SELECT id FROM entries WHERE id < {before:d} ORDER BY id LIMIT {most:d}"
-        # As a script, it runs without ever waiting for another Python thread. Nor does it wait
-        # for the disk: a removal that a power cut undoes is only done again.
-        script = f"""
-            PRAGMA synchronous = NORMAL;
-            DELETE FROM entries WHERE id IN ({oldest});
-            PRAGMA incremental_vacuum;
-            PRAGMA synchronous = FULL;
-        """
+        return self._run_unsynced(
+            f"DELETE FROM entries WHERE id IN ({oldest}); PRAGMA incremental_vacuum;"
+        )
+
+    def _run_unsynced(self, statements: str) -> bool:
+        """Whether any row changed. What a power cut undoes of this is only done again."""
+        # As a script, it never waits for another Python thread while the loop waits for it.
+        script = f"PRAGMA synchronous = NORMAL; {statements} PRAGMA synchronous = FULL;"
         with self._writing:
             changes = self._connection.total_changes
             try:

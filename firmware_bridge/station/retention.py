@@ -1,21 +1,29 @@
-"""Watches a journal's growth, and removes its old runs if the station file asks for that."""
+"""Watches a journal's growth, tallies its runs, and removes old ones if the station file says."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
-from typing import Generic, NamedTuple
+from itertools import count
+from typing import Any, Generic, NamedTuple
 
 from chromaloop.config.errors import InputError
 from chromaloop.firmware_bridge.station.disk_space import Growth, measure_growth
-from chromaloop.firmware_bridge.station.journal import Journal, JournalError, open_journal
+from chromaloop.firmware_bridge.station.journal import Journal, JournalError, kind_of, open_journal
 from chromaloop.firmware_bridge.station.recorder import Recorder
 from chromaloop.firmware_bridge.station.runs import Start
+from chromaloop.firmware_bridge.station.tallies import Tallies
 
 _KEPT_JOBS = 2  # the running one, and the one before
-_LOOK_EVERY_S = 3600.0
+_LOOK_EVERY_S, _TALLY_EVERY_S = 3600.0, 10.0
 # The loop can write only between slices, so each is small and a pause follows it.
 _SLICE_ENTRIES, _PAUSE_S = 16, 0.02
+_TALLY_PAUSE_S = 0.005  # after each slice that is read, to leave the loop the processor
+
+
+class _StoppedError(Exception):
+    """The station stops while a run is being tallied."""
 
 
 class Starts(NamedTuple, Generic[Start]):
@@ -30,15 +38,29 @@ def pruning(
     recorder: Recorder,
     keep_days: int | None,
     starts: Starts[Start],
+    tallies: Tallies[Start, Any],
     warn: Callable[[str], None],
     before_removal: Callable[[Journal, int], None] | None = None,
 ) -> Iterator[None]:
     """Measures growth and removes old entries, now and hourly, on its own thread.
 
-    Without `keep_days`, all are kept. `before_removal` gets a reader and the number of the first
-    entry that will stay.
+    In between, it tallies each run that ends. Without `keep_days`, all entries are kept.
+    `before_removal` gets a reader and the number of the first entry that will stay.
     """
     writer, stopping = recorder.journal, threading.Event()
+    entries_read, tallied_before = count(1), 0
+
+    def pause() -> None:
+        if next(entries_read) % _SLICE_ENTRIES == 0 and stopping.wait(_TALLY_PAUSE_S):
+            raise _StoppedError
+
+    def tally() -> None:
+        nonlocal tallied_before
+        with open_journal(writer.data_dir) as reader:
+            newest = reader.last(kind_of(starts.record))
+            if newest and newest.id != tallied_before:
+                tallies.keep(writer, reader, pause)
+                tallied_before = newest.id
 
     def prune() -> None:
         with open_journal(writer.data_dir) as reader:
@@ -47,18 +69,27 @@ def pruning(
                 before_removal(reader, end)
         if damage := reader.damage():
             warn(damage)
+        if end:
+            tally()
         while end and writer.remove_oldest(_SLICE_ENTRIES, before=end):
             if stopping.wait(_PAUSE_S):
                 return
 
+    def look() -> None:
+        try:
+            prune()
+        except (InputError, JournalError, OSError) as error:
+            undone = "Old runs could not be removed" if keep_days else "The disk is not watched"
+            warn(f"{undone}. {error}")
+        next_look_s = time.monotonic() + _LOOK_EVERY_S
+        while time.monotonic() < next_look_s and not stopping.wait(_TALLY_EVERY_S):
+            with suppress(InputError):  # the entries still tell, and it is tried again
+                tally()
+
     def serve() -> None:
-        while not stopping.is_set():
-            try:
-                prune()
-            except (InputError, JournalError, OSError) as error:
-                undone = "Old runs could not be removed" if keep_days else "The disk is not watched"
-                warn(f"{undone}. {error}")
-            stopping.wait(_LOOK_EVERY_S)
+        with suppress(_StoppedError):
+            while not stopping.is_set():
+                look()
 
     thread = threading.Thread(target=serve, name="retention", daemon=True)
     thread.start()

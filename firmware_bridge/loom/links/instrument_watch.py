@@ -20,6 +20,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomStation
 from chromaloop.drivers.errors import DeviceError, LinkError, WrongDeviceError
 from chromaloop.drivers.registry import make_spot_reader
+from chromaloop.firmware_bridge.loom.records import INSTRUMENT_IS_BACK
 from chromaloop.firmware_bridge.station import remote
 
 _LOOK_EVERY_S = 1.0
@@ -75,7 +76,7 @@ class InstrumentWatch:
             with suppress(InputError):  # somebody is measuring, or will be told what is wrong
                 before, self.fault = self.fault, self._look()
                 if bool(before) != bool(self.fault):
-                    self._tell(self.fault or "The instrument is back.")
+                    self._tell(self.fault or INSTRUMENT_IS_BACK)
 
     def _look(self) -> str | None:
         if self._station.instrument_kind != "spot":

@@ -4,6 +4,7 @@ from chromaloop.config.job import SheetSide
 from chromaloop.config.station import Station
 from chromaloop.firmware_bridge.press.job_history import JobHistory, read_sides
 from chromaloop.firmware_bridge.press.measured_job import CountedSheet, MeasuredJob
+from chromaloop.firmware_bridge.station.tallies import share_pct
 from chromaloop.workflows.reports.job import (
     JobReport,
     change_columns,
@@ -59,7 +60,7 @@ def press_report(history: MeasuredJob, station: str | None = None) -> JobReport:
     spread, greys = tints.mid_tone_spread(), list(tints.greys())
     trapping, contrast = tints.trapping(), tints.print_contrast()
     paper, facts = figures.paper(), _facts(history, station, ok_sheet)
-    result = outcome(deviations, variations)
+    result, production = outcome(deviations, variations), sheets[history.production_from :]
     informative = [
         Section("Tone value", tone_blocks(tones, spread, spots, tints.curve, reference)),
         Section("Grey balance and tonality", grey_blocks(greys, reference)),
@@ -101,6 +102,7 @@ def press_report(history: MeasuredJob, station: str | None = None) -> JobReport:
         "ok_scan": ok_sheet.impression if ok_sheet and not ok_sheet.is_sheet_known else None,
         "scans_to_colour": journal.scans_to_colour if journal else None,
         "sheets_to_colour": journal.sheets_to_colour if journal else None,
+        "in_colour_pct": share_pct(sum(each.in_colour for each in production), len(production)),
         "deviation": deviations,
         "paper": paper,
         "variation": variations,
