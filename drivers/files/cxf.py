@@ -9,9 +9,10 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.inks import PROCESS_INKS
 from chromaloop.drivers.files import cxf_objects
 from chromaloop.drivers.files.cxf_objects import Patch, Spec
-from chromaloop.drivers.files.cxf_spot_inks import SPOT_COLUMNS, read_spot_cells
+from chromaloop.drivers.files.cxf_spot_inks import read_spot_cells
 from chromaloop.drivers.files.cxf_write import STEPS_NM, write_cxf
 from chromaloop.drivers.files.names import fold
+from chromaloop.drivers.files.rows import gc_paused
 from chromaloop.drivers.files.samples import (
     Bands,
     Sample,
@@ -22,8 +23,8 @@ from chromaloop.drivers.files.samples import (
     tabulate,
 )
 from chromaloop.drivers.files.scan_facts import is_fact
-from chromaloop.drivers.files.table import DENSITY_COLUMNS, Table
-from chromaloop.drivers.files.xml_tree import gc_paused, line_of, parse_xml, text_of
+from chromaloop.drivers.files.table import DENSITY_COLUMNS, SPOT_COLUMNS, Table
+from chromaloop.drivers.files.xml_tree import line_of, parse_xml, text_of
 
 __all__ = ["parse_cxf", "write_cxf"]
 

@@ -8,9 +8,8 @@ from xml.etree.ElementTree import Element
 from chromaloop.config.errors import InputError
 from chromaloop.drivers.files.cxf_objects import MAX_LABEL_CHARS, SPECTRA
 from chromaloop.drivers.files.samples import check_count
+from chromaloop.drivers.files.table import SPOT_COLUMNS
 from chromaloop.drivers.files.xml_tree import line_of
-
-SPOT_COLUMNS = ("SPOT_INK", "SPOT_TINT_PCT", "SPOT_BACKGROUND")
 
 _MAX_LINKS = 1_000_000
 _INK_ELEMENTS = ("SpotInkCharacterisation", "SpotInkCharacterization")

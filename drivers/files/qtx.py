@@ -1,7 +1,9 @@
 """Datacolor QTX: a section of `KEY=value` lines for each standard and each of its batches."""
 
+import math
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,8 +11,9 @@ from chromaloop.colorimetry.resampling import WavelengthError, check_wavelengths
 from chromaloop.config.errors import InputError
 from chromaloop.drivers.files.grid import Report
 from chromaloop.drivers.files.names import normalise
-from chromaloop.drivers.files.rows import split_lines, unify_line_ends
+from chromaloop.drivers.files.rows import gc_paused, split_lines, unify_line_ends
 from chromaloop.drivers.files.samples import (
+    Bands,
     Sample,
     agreed,
     check_count,
@@ -31,7 +34,7 @@ _DARKEST_PEAK_PCT = 1.25
 _MOST_NAMED = 20
 
 
-@dataclass
+@dataclass(slots=True)
 class _Section:
     kind: str
     line: int
@@ -40,26 +43,35 @@ class _Section:
 
     def value(self, key: str) -> str:
         """Most versions end numbers with a comma, and some end names with one too."""
-        return ",".join(
-            part.removesuffix(",").strip() for part in self.entries.get(key, ()) if part
-        )
+        parts = self.entries.get(key, ())
+        if len(parts) == 1:
+            return parts[0].removesuffix(",").strip()
+        return ",".join([part.removesuffix(",").strip() for part in parts if part])
 
     def own(self, key: str) -> str:
         """This record's value for a key. Some programs give a standard the prefix of a batch."""
+        if found := self.value(_PREFIXES[self.kind] + key):
+            return found
         is_as_batch = "BAT_R" in self.entries and "STD_R" not in self.entries
-        as_batch = self.value("BAT_" + key) if is_as_batch else ""
-        return self.value(_PREFIXES[self.kind] + key) or as_batch
+        return self.value("BAT_" + key) if is_as_batch else ""
 
     def scan_cells(self) -> dict[str, str]:
         """The user's own fields that place a patch, or describe the scan."""
-        names = {normalise(key.removeprefix(_PREFIXES[self.kind])): key for key in self.entries}
-        return {
-            name: self.value(key)
-            for name, key in names.items()
-            if name in ("ZONE", "INK") or (is_fact(name) and name != "DATETIME")
-        }
+        keys = _scan_keys(_PREFIXES[self.kind], tuple(self.entries))
+        return {name: self.value(key) for name, key in keys.items()}
 
 
+@lru_cache  # a file's records have the same few keys
+def _scan_keys(prefix: str, keys: tuple[str, ...]) -> dict[str, str]:
+    names = {normalise(key.removeprefix(prefix)): key for key in keys}
+    return {
+        name: key
+        for name, key in names.items()
+        if name in ("ZONE", "INK") or (is_fact(name) and name != "DATETIME")
+    }
+
+
+@gc_paused()
 def parse_qtx(source: str, text: str, report: Report | None = None) -> Table:
     """One row for each standard and batch, in the file's order.
 
@@ -99,7 +111,7 @@ def parse_qtx(source: str, text: str, report: Report | None = None) -> Table:
             remarks[_MOST_NAMED:] = [f"{source}: {more} more records are cut or left out."]
         report("\n".join(remarks))
     _check_percent(source, sections, samples)
-    sphere = agreed(GEOMETRY=(_geometry(section) for section in sections))
+    sphere = agreed(GEOMETRY=map(_geometry, {sample.cells["VIEWING"] for sample in samples}))
     keywords = {name: [value] for name, value in header.scan_cells().items()}
     # A standard may be years older than its batches.
     if created := max((each.own("DATETIME") for each in sections), key=lambda t: (len(t), t)):
@@ -135,42 +147,51 @@ def _sample(place: str, section: _Section, may_cut: bool) -> tuple[Sample, int]:
     if section.has_two_spectra:
         key = _PREFIXES[section.kind] + "R"
         raise InputError(f"{place}: {key} comes twice in one section. Export it again.")
-    if "%T" in section.own("VIEWING").upper():
+    if "%T" in (viewing := section.own("VIEWING")).upper():
         raise InputError(f"{place}: holds transmittance, not reflectance. Export reflectance.")
     sample = Sample(section.line)
     sample.cells = {
         "SAMPLE_ID": section.own("NAME"),
         "KIND": section.kind.lower(),
         "STANDARD": section.value("STD_NAME"),
-        "VIEWING": section.own("VIEWING"),
+        "VIEWING": viewing,
         **section.scan_cells(),
     }
-    if not section.own("R").strip(", "):
+    if not (spectrum := section.own("R")).strip(", "):
         sample.cells |= _declared_xyz(section)
         return sample, 0
 
-    words = section.own("R").split(",")
+    words = spectrum.split(",")
     sample.spectrum = parse_numbers(place, words)
     keys = ("REFLLOW", "REFLINTERVAL", "REFLPOINTS")
     first_nm, step_nm, promised = parse_numbers(place, [section.own(key) for key in keys]).tolist()
-    if not np.isfinite(first_nm + step_nm + promised):
+    if not math.isfinite(first_nm + step_nm + promised):
         raise InputError(f"{place}: a spectrum needs {', '.join(keys)}. Export it again.")
     # Values of an older, longer spectrum may trail. Decimal commas also give too many values.
-    if may_cut and promised > 0 and all("." in word for word in words[: int(promised)]):
+    if (
+        may_cut
+        and 0 < promised < len(words)
+        and all("." in word for word in words[: int(promised)])
+    ):
         sample.spectrum = sample.spectrum[: int(promised)]
     if len(sample.spectrum) != promised:
         raise InputError(
             f"{place}: has {len(sample.spectrum)} reflectances, but REFLPOINTS says {promised:g}. "
             "Export it again, with points for decimals."
         )
-    sample.bands_nm = even_bands(first_nm, step_nm, len(sample.spectrum))
     try:
-        check_wavelengths(sample.bands_nm)
+        sample.bands_nm = _checked_bands(first_nm, step_nm, len(sample.spectrum))
     except WavelengthError as error:
         raise InputError(f"{place}: {error}. Export the whole spectrum.") from None
     if (np.abs(sample.spectrum) > HIGHEST_PCT).any():
         raise InputError(f"{place}: a reflectance is beyond {HIGHEST_PCT:g} %. Measure it again.")
     return sample, len(words) - len(sample.spectrum)
+
+
+@lru_cache
+def _checked_bands(first_nm: float, step_nm: float, count: int) -> Bands:
+    check_wavelengths(bands := even_bands(first_nm, step_nm, count))
+    return bands
 
 
 def _declared_xyz(section: _Section) -> dict[str, str]:
@@ -183,9 +204,8 @@ def _declared_xyz(section: _Section) -> dict[str, str]:
     return {**xyz, "ILLUMINANT": stated[1], "OBSERVER": stated[2]}
 
 
-def _geometry(section: _Section) -> str:
-    viewing = section.own("VIEWING").upper()
-    return next((geometry for word, geometry in _SPHERE.items() if word in viewing), "")
+def _geometry(viewing: str) -> str:
+    return next((geometry for word, geometry in _SPHERE.items() if word in viewing.upper()), "")
 
 
 def _check_percent(source: str, sections: list[_Section], samples: list[Sample]) -> None:

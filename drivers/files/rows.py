@@ -1,6 +1,8 @@
 """Lines of text to columns: what the CGATS and CSV readers share."""
 
-from collections.abc import Iterable, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -10,6 +12,18 @@ from chromaloop.drivers.files.names import wavelength_nm
 
 MAX_LINES = 1_000_000
 MAX_COLUMNS = 2_000
+
+
+@contextmanager
+def gc_paused() -> Iterator[None]:
+    """Pauses garbage collection, which would double the time to read a large file."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def unify_line_ends(text: str) -> str:

@@ -12,14 +12,13 @@ from chromaloop.colorimetry.difference import de76
 from chromaloop.colorimetry.readings import Floats, Readings
 from chromaloop.colorimetry.tristimulus import spectra_to_lab
 from chromaloop.config.inks import PAPER, normal_ink
-from chromaloop.drivers.files.cxf_spot_inks import SPOT_COLUMNS
 from chromaloop.drivers.files.scan_facts import (
     facts_by_row,
     read_impression,
     read_purpose,
     read_side,
 )
-from chromaloop.drivers.files.table import Table
+from chromaloop.drivers.files.table import SPOT_COLUMNS, Table
 from chromaloop.drivers.instruments.contract import Scan
 
 _MAX_NAMES = 64

@@ -30,6 +30,7 @@ _XYZ = ("XYZ_X", "XYZ_Y", "XYZ_Z")
 _PLAIN_XYZ = ("X", "Y", "Z")
 LAB_RANGE = ((-10, -250, -250), (150, 250, 250))  # with room for noise and fluorescence
 DENSITY_COLUMNS = tuple(f"D_{name}" for name in FILTERS)
+SPOT_COLUMNS = ("SPOT_INK", "SPOT_TINT_PCT", "SPOT_BACKGROUND")
 _COLOUR_NAMES = ("USER_COLOR_NAME", "ORIGINAL_COLOR_NAME", "COLOR_NAME", "COLOUR_NAME")
 _NAMES = (
     *("SAMPLE_ID", "SAMPLE_NAME", "NAME", "DATA_NAME", "SAMPLE", "PATCH", "LABEL"),

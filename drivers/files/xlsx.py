@@ -19,6 +19,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.messages import phrase
 from chromaloop.drivers.files.delimited import parse_cells
 from chromaloop.drivers.files.names import tidy
+from chromaloop.drivers.files.rows import gc_paused
 from chromaloop.drivers.files.table import Table
 
 MAX_UNPACKED_BYTES = 256_000_000
@@ -34,6 +35,7 @@ _SHARED_TEXT_END = re.compile(rb"</(?:\w+:)?si\s*>")
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
+@gc_paused()
 def parse_xlsx(
     source: str, content: bytes, sheet: str | None = None, keep_summaries: bool = False
 ) -> Table:

@@ -1,9 +1,7 @@
 """XML read within limits. With no DOCTYPE there are no entities to expand or fetch."""
 
-import gc
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -20,18 +18,6 @@ _LINE = "#line"  # no real attribute can have this name
 _PIECE_BYTES = 1 << 18
 _LEGACY_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!utf|unicode|ucs)([\w-]+)""", re.I)
 _DECLARATION = re.compile(r"\A(\s*)<\?xml\s[^>]*>")
-
-
-@contextmanager
-def gc_paused() -> Iterator[None]:
-    """Pauses garbage collection, which would double the time to read a large tree."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def parse_xml(source: str, content: bytes) -> Element:

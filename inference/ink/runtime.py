@@ -57,21 +57,27 @@ class InkLaw:
         aim_lab: ArrayLike,
         window: ArrayLike,
         conditions: Conditions,
+        which: ArrayLike | None = None,
     ) -> InkAnswer:
-        """Each solid's best density in `window`, both absolute. `paper` has one row or one each."""
+        """Each solid's best density in `window`, both absolute. `paper` has one row or one each.
+
+        With `which`, there is a row for each solid that it names, however often it does.
+        """
         bands, solid = solids.wavelengths_nm, np.asarray(solids.reflectance, dtype=float)
         if paper.wavelengths_nm != bands:
             raise ValueError("paper and solids must have the same wavelengths")
-        rows = len(solid)
+        count = len(solid)
+        which = np.asarray(range(count) if which is None else which, dtype=np.int64)
+        rows = len(which)
         ink = Ink(
-            paper=_rows(paper.reflectance, rows, len(bands)),
+            paper=_rows(paper.reflectance, count, len(bands)),
             solid=solid,
-            surface=np.full((rows, 1), typical_surface(conditions)),
-            inner=np.full((rows, 1), TYPICAL_INNER),
+            surface=np.full((count, 1), typical_surface(conditions)),
+            inner=np.full((count, 1), TYPICAL_INNER),
             density_weights=density_weights(bands, conditions.density_status).T[list(filters)],
         )
         asked = {
-            "which": np.arange(rows, dtype=np.int64),
+            "which": which,
             "aim": _rows(aim_lab, rows, 3),
             "window": _rows(window, rows, 2),
             "shift": np.zeros((rows, 3)),
@@ -79,7 +85,7 @@ class InkLaw:
         found = self._graph.run(ink._asdict() | Viewing.of(bands, conditions)._asdict() | asked)
 
         with np.errstate(invalid="ignore", divide="ignore"):
-            bare, measured = -np.log10(np.vecdot([ink.paper, solid], ink.density_weights))
+            bare, measured = -np.log10(np.vecdot([ink.paper, solid], ink.density_weights))[:, which]
             inked = measured - bare >= MIN_DENSITY_ABOVE_PAPER
         return InkAnswer(
             density=found["density"],

@@ -12,6 +12,7 @@ from chromaloop.config.messages import named
 
 Refusal = Callable[[str], InputError]
 
+_CONDITIONS = TypeAdapter(Conditions)
 _FOLLOWS_FROM_SPECTRA = ("illuminant", "observer", "density_status", "density_base")
 
 
@@ -48,9 +49,7 @@ def settled_conditions(
         if key == "density_base" or (key == "density_status" and value in ("T", "E"))
     }
     try:
-        conditions = TypeAdapter(Conditions).validate_python(
-            asdict(usual) | preferred | fixed | dict(asked)
-        )
+        conditions = _CONDITIONS.validate_python(asdict(usual) | preferred | fixed | dict(asked))
     except ValidationError as refused:
         first = refused.errors()[0]
         raise error(

@@ -91,13 +91,13 @@ def samples(labels: Mapping[str, Sequence[str]], readings: Readings) -> "Samples
 
 def for_json(value: object) -> object:
     """Named tuples become objects, and a missing figure is null."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, Mapping):
         return {key: for_json(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return list(map(for_json, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return list(map(for_json, value)) if isinstance(value, list) else value
 
 
 def figure(value: float, decimals: int = 1, absent: str = NOT_MEASURED) -> str:

@@ -212,14 +212,14 @@ class Targets:
             return
         paper, conditions = self._paper.spectra, self._setup.conditions
         means = np.array([spectra.reflectance[q.solids.typical].mean(axis=0) for q in questions])
-        filters = np.array([each.solids.filter for each in questions])
+        solids = Spectra(spectra.wavelengths_nm, means)
+        filters = [each.solids.filter for each in questions]
         zeros = np.array([each.zero for each in questions])
 
         def ask(which: ArrayLike, aims: Floats, windows: Floats) -> InkAnswer:
             rows = np.full(len(aims), which)
-            solids = Spectra(spectra.wavelengths_nm, means[rows])
             absolute = windows + zeros[rows, None]
-            found = self._law.best(paper, solids, list(filters[rows]), aims, absolute, conditions)
+            found = self._law.best(paper, solids, filters, aims, absolute, conditions, rows)
             found.density[:] -= zeros[rows]
             return found
 

@@ -3,9 +3,9 @@ from numpy.testing import assert_allclose
 
 from chromaloop.config.errors import InputError
 from chromaloop.drivers.files.conversion import convert_samples, saver_for
-from chromaloop.drivers.files.cxf_spot_inks import SPOT_COLUMNS
 from chromaloop.drivers.files.read import read_table
 from chromaloop.drivers.files.scans import scan_from_table
+from chromaloop.drivers.files.table import SPOT_COLUMNS
 from tests.drivers.files.cxf_samples import PLAIN, document, lab, lamp_spec, patch, read, spectrum
 from tests.drivers.files.samples import CYAN, PAPER, RED
 

@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.job import SheetSide
 from chromaloop.config.messages import phrase
-from chromaloop.firmware_bridge.station.machine import Report
 from chromaloop.workflows.reports.job import refuse_measured_folder
 
-_Part = TypeVar("_Part", bound=Report)
+if TYPE_CHECKING:  # `grade` should not wait for a station's modules
+    from chromaloop.firmware_bridge.station.machine import Report
+
+_Part = TypeVar("_Part", bound="Report")
 _RESULTS = {True: "passes", False: "fails", None: "cannot be judged"}
 _WORDS = {True: "PASS", False: "FAIL", None: "NOT JUDGED"}
 _UNSCANNED = "has no scan that counts"
