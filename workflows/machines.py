@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.job import Job, SheetSide, load_job
@@ -20,6 +21,9 @@ from chromaloop.firmware_bridge.station.replay import Replay
 from chromaloop.firmware_bridge.station.restored import Tables
 from chromaloop.firmware_bridge.station.runs import newest_runs
 from chromaloop.firmware_bridge.station.standby import Standby
+
+if TYPE_CHECKING:
+    from chromaloop.firmware_bridge.station.tallies import Tallies
 
 
 def load_machine(station_file: Path) -> Machine:
@@ -55,6 +59,20 @@ def _broker_findings(station: Station | LoomStation) -> list[Finding]:
         ]
     except (DeviceError, InputError) as error:
         return [Finding("broker", False, str(error))]
+
+
+def refuse_scan_folder(machine: Machine, out: Path) -> None:
+    """Refuses to write in a folder whose files the station would take for scans."""
+    from chromaloop.drivers.instruments.folder import FolderOptions
+
+    instrument = machine.station.instrument
+    if instrument.driver == "folder" and (
+        out.resolve() == instrument.options(FolderOptions).path.resolve()
+    ):
+        raise InputError(
+            f"{out}: the station takes files in this folder for scans. "
+            + phrase("Name another with {out}.")
+        )
 
 
 def _job_place(station: Station | LoomStation) -> str:
@@ -102,6 +120,11 @@ class PressMachine:
         from chromaloop.workflows.reports.press.report import journal_report
 
         return journal_report(self.station, job, side)
+
+    def tallies(self) -> "Tallies[Any, Any]":
+        from chromaloop.firmware_bridge.press.tallies import TALLIES
+
+        return TALLIES
 
     def jobs(self) -> dict[str, Path]:
         return press_jobs(self.station, self.station.path.parent)
@@ -161,6 +184,11 @@ class LoomMachine:
             raise InputError(phrase("A loom's job has no sides. Leave out {side}."))
         history = read_job_history(self.station.data_dir, job)
         return loom_report(history, self.station.name), history.damage
+
+    def tallies(self) -> "Tallies[Any, Any]":
+        from chromaloop.firmware_bridge.loom.tallies import TALLIES
+
+        return TALLIES
 
     def jobs(self) -> dict[str, Path]:
         return job_files([self.station.path.parent])

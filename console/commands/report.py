@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from chromaloop.config.errors import InputError
 from chromaloop.console.options import ForceFlag, SideOption, StationFile
 from chromaloop.console.output import JsonFlag, show_result
 
@@ -21,18 +20,11 @@ def report(
     as_json: JsonFlag = False,
 ) -> None:
     """Write a job's colour report from the journal: a page to print, and CSV, CGATS, CxF, XJDF."""
-    from chromaloop.drivers.instruments.folder import FolderOptions
-    from chromaloop.workflows.machines import load_machine
+    from chromaloop.workflows.machines import load_machine, refuse_scan_folder
     from chromaloop.workflows.reports.job import for_json
 
     machine = load_machine(station)
-    instrument = machine.station.instrument
-    if instrument.driver == "folder" and (
-        out.resolve() == instrument.options(FolderOptions).path.resolve()
-    ):
-        raise InputError(
-            f"{out}: the station takes files in this folder for scans. Name another with --out."
-        )
+    refuse_scan_folder(machine, out)
     made, damage = machine.report(job, side)
     files = list(map(str, made.save(out, force, station)))
     fields = {name: for_json(value) for name, value in made.figures.items()}

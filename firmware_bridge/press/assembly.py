@@ -87,7 +87,7 @@ def open_station(
         unfinished = unfinished_move(journal, last, first)
         engagement, news = _engage("advise" if trial else mode, latches, unfinished, damage)
         start, control, dropped = jobs.start(ready, first, engagement, first_sheet)
-        faults = [Fault(reason=text) for text in (news, dropped) if text]
+        faults = [Fault(reason=text, is_notice=True) for text in (news, dropped) if text]
         told = [decision for fault in faults if (decision := control.handle(fault))]
         recorder = Recorder(journal)
         recorder.begin(start, first, *chain(*zip(faults, told, strict=True)))

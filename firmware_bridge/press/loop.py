@@ -278,6 +278,6 @@ class PressLoop:
         self._feed.change_job(ready.setup)
         self._begin(control, first)
         if news:
-            told = self._executor.handle(Fault(reason=news))
+            told = self._executor.handle(Fault(reason=news, is_notice=True))
             return told.model_copy(update={"reason": f"{decision.reason} {news}"})
         return decision

@@ -127,6 +127,7 @@ class Scanned(Record):
     zones: Packed | None = None
     has_few_zones: bool = False  # the bar's zones take turns over the sheets
     side: SheetSide | None = None  # as the scan says
+    is_simulated: bool = False  # likewise
 
     @property
     def is_old_file(self) -> bool:
@@ -154,6 +155,7 @@ class Scanned(Record):
             tints_pct=dict(scan.tints_pct),
             zones=scan.zones,
             side=scan.side,
+            is_simulated=scan.is_simulated,
         )
 
     @property
@@ -265,6 +267,7 @@ class Fault(Record):
     press_lost: bool = False  # until it is seen again
     unsent: tuple[int, ...] = ()  # units of the last move that were not written
     jammed: dict[int, list[int]] = {}
+    is_notice: bool = False  # it only tells how a job starts, and is no new alarm
 
 
 class InkReport(Record):

@@ -12,6 +12,7 @@ from chromaloop.firmware_bridge.press.records import (
     Command,
     Decision,
     Fault,
+    Scanned,
     Seen,
     Started,
 )
@@ -86,6 +87,7 @@ def _tally(journal: Journal, run: Run[Started], pause: Pause) -> PressTally | No
                 own.in_colour.append(make_ready.is_in_colour(record, units[side]))
                 if own.in_colour[-1] and not own.counts_to_colour:
                     own.counts_to_colour.extend(counts)
+    scan = journal.newest(Scanned, after=run.first, before=run.end)
     return PressTally(
         **where_and_when(journal, run),
         job=setup.job_name,
@@ -96,6 +98,7 @@ def _tally(journal: Journal, run: Run[Started], pause: Pause) -> PressTally | No
         paper=setup.paper_name,
         reprint_of=setup.reprint_of,
         is_manual=setup.is_manual,
+        is_simulated=bool(scan and scan.record.is_simulated),
         counts=counts,
         sides=list(sides.values()),
     )
@@ -124,7 +127,7 @@ def _locked(record: Started | Decision) -> set[tuple[int, int | None]]:
 def _is_alarm(cause: Record | None, decision: Decision, before: Started | Decision) -> bool:
     """A fault, or a hold that no operator asked for."""
     if isinstance(cause, Fault):
-        return cause.latch or not cause.unsent
+        return cause.latch or not (cause.is_notice or cause.unsent)
     if isinstance(cause, Command) or decision.outcome != "held":
         return False
     is_new_latch = bool(decision.latched) and not before.latched

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from chromaloop.config.job import SheetSide
 from chromaloop.config.loading import Document
@@ -16,6 +16,7 @@ from chromaloop.firmware_bridge.station.restored import Tables
 
 if TYPE_CHECKING:
     from chromaloop.firmware_bridge.station.standby import Standby
+    from chromaloop.firmware_bridge.station.tallies import Tallies
 
 
 class Loop(Protocol):
@@ -67,6 +68,9 @@ class Machine(Protocol):
 
     def report(self, job: str | None, side: SheetSide | None = None) -> tuple[Report, str | None]:
         """Reports on the named job or the last, and names any damaged journal entries."""
+
+    def tallies(self) -> "Tallies[Any, Any]":
+        """Gives what reads the figures of past jobs from the journal."""
 
     def jobs(self) -> dict[str, Path]:
         """Lists the job files that an operator can choose, by name."""

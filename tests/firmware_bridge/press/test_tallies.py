@@ -113,11 +113,10 @@ def test_a_running_station_counts_overrides_and_alarms_and_keeps_them(rigs, monk
         wait_for(lambda: rig.view.locks)
         rig.press.ducts.setpoints_pct[:] = 0  # the press resets its keys
         wait_for(lambda: rig.view.latched)
-        rig.command("mode", mode="auto")
-    with rig.running():
+    with rig.running(mode=None):  # that it starts held is no new alarm
         rig.command("hold")
     before = assert_as_reported(rig.station_file, "Job")
-    assert (len(before.overrides_s), len(before.alarms_s)) == (3, 1)
+    assert (len(before.overrides_s), len(before.alarms_s), before.is_simulated) == (3, 1, True)
 
     mount(rig, 2)
     with rig.running(), open_journal(data_dir) as reader:
