@@ -12,6 +12,7 @@ from tomlkit.items import Table
 from chromaloop.config.inks import INK_NAMES
 from chromaloop.config.saving import Kind, make_folder, save_bytes, saving
 
+PLC_LINKS = ("modbus", "opcua")
 _FILES = {"press": ("station.toml", "job.toml"), "loom": ("station.toml", "job.toml", "yarns.csv")}
 _COMMENT_COLUMN = 34
 _LOOM_SIMULATORS = re.compile(r"#\n# As it stands.*\n(#  .*\n)+")
@@ -103,6 +104,14 @@ def _link(answers: Answers) -> list[str]:
             _line("driver", "modbus", "docs/reference/modbus.md has its registers and their map"),
             _line("url", answers.address, 'such as "tcp://HOST:502" or "rtu://COM3"'),
         ]
+    if answers.driver == "opcua":
+        return [
+            _line("driver", "opcua", "docs/reference/opcua.md has its nodes and their map"),
+            _line("url", answers.address, 'such as "opc.tcp://HOST:4840"'),
+            _line("server_fingerprint", "", "chromaloop certificates shows it", is_on=False),
+            _line("username", "colour", "if the PLC wants a login", is_on=False),
+            _line("password_file", "plc-password.txt", "holds only the password", is_on=False),
+        ]
     return [_line("driver", answers.driver), _line("port", answers.address, 'such as "COM3"')]
 
 
@@ -126,7 +135,7 @@ def _press(answers: Answers) -> Table:
 def _loom(answers: Answers) -> Table:
     if answers.driver == "manual":
         return _table(*_link(answers))
-    if answers.driver == "modbus":
+    if answers.driver in PLC_LINKS:
         return _table(*_link(answers), _line("selectors", 8, "for the weft", is_on=False))
     return _table(*_link(answers), _line("shafts", answers.shafts, "the most that a draft may use"))
 

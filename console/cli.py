@@ -23,7 +23,17 @@ from chromaloop.drivers.errors import DeviceError
 # or else lists its commands in `COMMANDS`.
 _MODULES = (
     *("grade", "demo", "init", "check", "commission", "run", "operate", "report", "replay"),
-    *("curves", "backup", "learn", "convert", "coverage", "ports", "calibrate", "measure"),
+    *(
+        "curves",
+        "backup",
+        "learn",
+        "convert",
+        "coverage",
+        "ports",
+        "certificates",
+        "calibrate",
+        "measure",
+    ),
     *("train", "predict", "match", "study", "audit"),
 )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
 from typing import cast
 
 from chromaloop.config.errors import InputError
@@ -27,10 +28,12 @@ _INSTRUMENTS = {
 _PRESSES = {
     "manual": "chromaloop.drivers.machines.manual_press:ManualPress",
     "modbus": "chromaloop.drivers.machines.modbus_press:ModbusPress",
+    "opcua": "chromaloop.drivers.machines.opcua.press:OpcuaPress",
 }
 _LOOMS = {
     "manual": "chromaloop.drivers.machines.manual_loom:ManualLoom",
     "modbus": "chromaloop.drivers.machines.modbus_loom:ModbusLoom",
+    "opcua": "chromaloop.drivers.machines.opcua.loom:OpcuaLoom",
     "seguin": "chromaloop.drivers.machines.seguin:Seguin",
     "toika": "chromaloop.drivers.machines.toika:Toika",
 }
@@ -74,6 +77,18 @@ def make_loom(section: LoomSection) -> Loom:
     return cast(Loom, loom)
 
 
+def missing_extra(driver: str) -> str | None:
+    """What to install, if the driver's library is an extra that is absent."""
+    if driver == "opcua" and not find_spec("asyncua"):
+        return "OPC UA needs the extra opcua. Install it with pip install 'chromaloop[opcua]'."
+    return None
+
+
+def require_extra(section: DriverSection) -> None:
+    if lack := missing_extra(section.driver):
+        raise section.error("driver", lack)
+
+
 def _incomplete(section: DriverSection, lack: str, contracts: str) -> InputError:
     return section.error(
         "driver",
@@ -84,6 +99,7 @@ def _incomplete(section: DriverSection, lack: str, contracts: str) -> InputError
 
 def _make(section: DriverSection, built_in: Mapping[str, str], group: str) -> object:
     name = section.driver
+    require_extra(section)
     if name in built_in:  # first, so that no installed package can take its place
         return EntryPoint(name, built_in[name], group).load()(section)
     outside = {point.name.lower(): point for point in entry_points(group=group)}

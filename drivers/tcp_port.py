@@ -5,9 +5,20 @@ control loop cannot stand still that long.
 """
 
 import socket
+import struct
+import sys
 from contextlib import suppress
 
+from chromaloop.drivers.errors import LinkError
 from chromaloop.drivers.port import READ_BYTES, Port
+
+_NO_LINGER = struct.pack("HH" if sys.platform == "win32" else "ii", 1, 0)
+
+
+def discard_unsent(connection: socket.socket) -> None:
+    """Makes closing final. Else the system delivers a lost write when the cable is back."""
+    with suppress(OSError):
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
 
 
 class TcpPort(Port):
@@ -30,6 +41,11 @@ class TcpPort(Port):
             self._connection(self._timeout_s).sendall(data)
         except OSError as error:
             raise self.fail_with(error, "cannot send", "Check the network") from error
+
+    def fail(self, problem: str) -> LinkError:
+        if self._socket:
+            discard_unsent(self._socket)
+        return super().fail(problem)
 
     def _read(self, wait_s: float) -> bytes:
         try:

@@ -31,19 +31,10 @@ class Report(NamedTuple):
     passed: bool
 
 
-class SimulatedLoomPlc(ModbusServer):
-    """The weaver sets `state`, `remote_allowed`, `selector` and `picks_per_cm` at its panel."""
+class LoomPanel:
+    """The weaver sets `state`, `remote_allowed`, `selector` and `picks_per_cm` here."""
 
-    def __init__(
-        self,
-        *,
-        selector: int = 1,
-        picks_per_cm: float = 22.0,
-        port: int = 0,
-        rtu: bool = False,
-        symlink: Path | None = None,
-    ) -> None:
-        super().__init__(port=port, rtu=rtu, symlink=symlink)
+    def __init__(self, selector: int = 1, picks_per_cm: float = 22.0) -> None:
         self.lock = threading.Condition()
         self.state: State = "weaving"
         self.remote_allowed = True
@@ -53,6 +44,7 @@ class SimulatedLoomPlc(ModbusServer):
         self.writes: list[Write] = []  # all that arrived, applied or not
         self._from_station = dict.fromkeys((_HEARTBEAT, *_REPORT), 0)
         self._next_fault: WriteFault | None = None
+        self._withhold_reply = False
 
     @property
     def heartbeat(self) -> int:
@@ -119,3 +111,17 @@ class SimulatedLoomPlc(ModbusServer):
             self.picks_per_cm = applied[_DENSITY] / 10
         self._withhold_reply = fault == "lost_acknowledgement"
         return ExcCodes.DEVICE_FAILURE if fault in ("exception", "partial") else None
+
+
+class SimulatedLoomPlc(LoomPanel, ModbusServer):
+    def __init__(
+        self,
+        *,
+        selector: int = 1,
+        picks_per_cm: float = 22.0,
+        port: int = 0,
+        rtu: bool = False,
+        symlink: Path | None = None,
+    ) -> None:
+        LoomPanel.__init__(self, selector, picks_per_cm)
+        ModbusServer.__init__(self, port=port, rtu=rtu, symlink=symlink)

@@ -31,11 +31,29 @@ def reference_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def opcua(tmp_path_factory):
+    """One server for all tests, since it takes seconds to start."""
+    from tests.plc_links import opcua_link
+
+    with opcua_link(tmp_path_factory.mktemp("opcua")) as link:
+        yield link
+
+
 @pytest.fixture
-def rigs(tmp_path):
+def plc_link(request):
+    """Modbus TCP, unless the test is marked `on_both_links` or names another."""
+    from tests.plc_links import ModbusLink
+
+    name = getattr(request, "param", "modbus")
+    return request.getfixturevalue("opcua") if name == "opcua" else ModbusLink(rtu=name == "rtu")
+
+
+@pytest.fixture
+def rigs(tmp_path, plc_link):
     from tests.firmware_bridge.press.rig import Rigs
 
-    with Rigs(tmp_path) as made:
+    with Rigs(tmp_path, plc_link) as made:
         yield made
 
 

@@ -5,7 +5,7 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -17,6 +17,7 @@ from chromaloop.config.loading import MAX_FILE_BYTES, read_toml
 from chromaloop.config.loom import LoomStation
 from chromaloop.config.text import read_text
 from chromaloop.drivers.files.prepress import plates
+from chromaloop.drivers.machines.opcua.options import link_options
 from chromaloop.firmware_bridge.press.jobs.form_jobs import is_sealed, sealed
 from chromaloop.firmware_bridge.press.jobs.hot_folder import LEDGER
 from chromaloop.firmware_bridge.station import restored
@@ -27,12 +28,8 @@ from chromaloop.firmware_bridge.station.restored import Restored, Tables, as_res
 _STATION, _DATA = "station.toml", "data"
 _MOST_RUNS = 200  # whose job folders are searched
 _SECRET = "it holds a password, a token or a key"
-_SECRET_FILES = (
-    ("web", "password_file"),
-    ("web", "metrics_token_file"),
-    ("mqtt", "password_file"),
-    ("mqtt", "key_file"),
-)
+_SECRET_FILES = ("password_file", "metrics_token_file", "key_file")
+_CERTIFICATES = ("ca_file", "cert_file")
 # Only a driver from another package can have such options.
 _SECRET_KEY = re.compile(r"passw|passphrase|secret|token|credential|api_?key", re.IGNORECASE)
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
@@ -49,11 +46,7 @@ class StationFiles:
         self._station = station = machine.station
         self._home, self._data = station.path.parent.resolve(), station.data_dir.resolve()
         self._job_folders, self._has_drafts = {self._home}, False
-        self._secrets = {
-            (heading, key): path
-            for heading, key in _SECRET_FILES
-            if (path := getattr(getattr(station, heading), key, None))
-        }
+        self._secrets = self._files_named(_SECRET_FILES)
         self._add_station()
         runs = list(islice(machine.past_jobs(journal), _MOST_RUNS))
         folders = self._job_folders | {
@@ -72,6 +65,21 @@ class StationFiles:
                 job_folders=sorted(self._name(folder) for folder in folders if folder.is_dir()),
             )
             self.files[f"{_DATA}/{restored.FILE_NAME}"] = record.model_dump_json(indent=1).encode()
+
+    def _files_named(self, keys: Sequence[str]) -> dict[tuple[str, str], Path]:
+        """The files that the station's connections name by these keys, by heading and key."""
+        station, kind = self._station, self._machine.kind
+        tables: dict[str, object] = {"web": station.web, "mqtt": station.mqtt}
+        if (link := getattr(station, kind)).driver == "opcua":
+            with suppress(InputError):  # a mistake there must not stop a backup
+                options = link_options(link)
+                tables[kind] = options if options.is_encrypted else None
+        return {
+            (heading, key): path
+            for heading, table in tables.items()
+            for key in keys
+            if (path := getattr(table, key, None))
+        }
 
     def _name(self, path: Path) -> str:
         """A file's name in the archive. Files that lay together stay together."""
@@ -146,9 +154,8 @@ class StationFiles:
             self.folders.add(posixpath.dirname(place))
             if secret != station.web.password_file:  # for which a new one will do
                 self._leave_out(secret, _SECRET)
-        for key in ("ca_file", "cert_file"):
-            if certificate := getattr(station.mqtt, key, None):
-                copy.point(top["mqtt"], key, self._add(certificate))
+        for (heading, key), certificate in self._files_named(_CERTIFICATES).items():
+            copy.point(top[heading], key, self._add(certificate))
         for heading in ("instrument", self._machine.kind):
             for key in _blank_secrets(top.get(heading, {})):
                 self._leave_out(f"[{heading}] {key}", "type its password or token in again")

@@ -33,7 +33,9 @@ def init(
         Path | None, typer.Argument(metavar="[DIR]", help="Made if it does not exist.")
     ] = None,
     manual: Annotated[bool, typer.Option("--manual", help="The machine has no link.")] = False,
-    driver: Annotated[str | None, _option("NAME", "The link: modbus, seguin or toika.")] = None,
+    driver: Annotated[
+        str | None, _option("NAME", "The link: modbus, opcua, seguin or toika.")
+    ] = None,
     address: Annotated[str | None, _option("TEXT", "The link's URL or serial port.")] = None,
     instrument: Annotated[str | None, _option("NAME", "Its driver, such as folder.")] = None,
     port: Annotated[str | None, _option("TEXT", "The instrument's serial port.")] = None,

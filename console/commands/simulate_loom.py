@@ -31,7 +31,7 @@ def loom(station: StationFile, every: PedalOption = 1, as_json: JsonFlag = False
     from chromaloop.config.loom import load_loom_station
     from chromaloop.console.simulation.loom_devices import serve_instrument, serve_loom
     from chromaloop.console.simulation.weaver import Weaver
-    from chromaloop.simulators.loom_plc import SimulatedLoomPlc
+    from chromaloop.simulators.loom_plc import LoomPanel
     from chromaloop.simulators.looms.dobby import SimulatedDobby
 
     settings = load_loom_station(station)
@@ -39,7 +39,7 @@ def loom(station: StationFile, every: PedalOption = 1, as_json: JsonFlag = False
     with until_stopped(), ExitStack() as stack:
         machine = serve_loom(settings.loom, stack)
         place = serve_instrument(settings.instrument, stack)
-        plc = machine if isinstance(machine, SimulatedLoomPlc) else None
+        plc = machine if isinstance(machine, LoomPanel) else None
         pedal = _pedal(machine) if isinstance(machine, SimulatedDobby) else None
         weaver, spectrum, pedal_s = Weaver(settings, plc), None, 0.0
         title = "Simulated {loom} loom and {instrument} instrument".format_map(drivers)

@@ -1,7 +1,7 @@
-"""`chromaloop simulate manual`, `modbus` and `sheet`."""
+"""`chromaloop simulate manual`, `modbus`, `opcua` and `sheet`."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,14 +24,25 @@ from chromaloop.console.table_options import EncodingOption
 
 if TYPE_CHECKING:
     from chromaloop.config.station import Station
+    from chromaloop.simulators.opcua.press import OpcuaPress
     from chromaloop.simulators.press.inks import Ink
     from chromaloop.simulators.press.machine import SimulatedPress
+    from chromaloop.simulators.press.modbus import ModbusPress
 
 presses = typer.Typer(rich_markup_mode=None)
 
 _TICK_S = 0.05
 _FOLLOW_S = 0.1
 _STATION_HELP = "Take the size, inks and scans' folder from this file, and follow its station."
+
+SpeedOption = Annotated[int, typer.Option(min=1000, max=25_000, help="Sheets per hour.")]
+TimeLapseOption = Annotated[
+    int, typer.Option(min=1, max=1000, help="Run this many times faster than real time.")
+]
+ScansOption = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Save scans here, for the folder instrument.")
+]
+ScanEveryOption = Annotated[int, typer.Option(min=1, metavar="SHEETS")]
 
 
 @presses.command()
@@ -51,8 +62,9 @@ def manual(
 
     settings = load_station(station)
     if not settings.press.is_manual:
+        other = "opcua" if settings.press.driver == "opcua" else "modbus"
         raise InputError(
-            f'{station}: this press has a link. Set driver = "manual", or use `simulate modbus`.'
+            f'{station}: this press has a link. Set driver = "manual", or use `simulate {other}`.'
         )
     if not (folder := _scan_folder(settings)):
         raise InputError(
@@ -84,65 +96,109 @@ def modbus(
     ] = None,
     spectra: SpectraOption = None,
     encoding: EncodingOption = None,
-    speed: Annotated[int, typer.Option(min=1000, max=25_000, help="Sheets per hour.")] = 12_000,
-    time_lapse: Annotated[
-        int, typer.Option(min=1, max=1000, help="Run this many times faster than real time.")
-    ] = 1,
-    scans: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save scans here, for the folder instrument.")
-    ] = None,
-    scan_every: Annotated[int, typer.Option(min=1, metavar="SHEETS")] = 25,
+    speed: SpeedOption = 12_000,
+    time_lapse: TimeLapseOption = 1,
+    scans: ScansOption = None,
+    scan_every: ScanEveryOption = 25,
     seed: SeedOption = 0,
     as_json: JsonFlag = False,
 ) -> None:
     """A press that starts out of colour, on Modbus TCP or, with --link, RTU."""
     from chromaloop.config.station import load_station
-    from chromaloop.console.simulation.press_crew import PressCrew, saving_in, tell_scanned
     from chromaloop.simulators.press.modbus import ModbusPress
-    from chromaloop.simulators.press.scanner import Scanner, colour_bar, fits_cmyk
 
     inks_named = partial(named_inks, chart=spectra, encoding=encoding)
     if settings := station and load_station(station):
         if zones or inks is not None:
             raise InputError(f"{station} gives the zones and inks. Leave out --zones and --inks.")
+        if settings.press.driver == "opcua":
+            raise InputError(f"{station}: this press is on OPC UA. Use `simulate opcua`.")
         units, zones = inks_named(settings.press.inks), settings.press.zones
-        scans = scans or _scan_folder(settings)
     else:
         units = listed_inks("K,C,M,Y" if inks is None else inks, spectra, encoding)
-    names, zones = [ink.name for ink in units], zones or 4
-    press = _press_out_of_colour(units, zones, seed, speed)
+    press = _press_out_of_colour(units, zones or 4, seed, speed)
+    console = ModbusPress(press, port=port, rtu=link is not None, symlink=link)
+    _print_on(console, settings or None, inks_named, scans, time_lapse, scan_every, seed, as_json)
+
+
+@presses.command()
+def opcua(
+    station: StationFile,
+    spectra: SpectraOption = None,
+    encoding: EncodingOption = None,
+    speed: SpeedOption = 12_000,
+    time_lapse: TimeLapseOption = 1,
+    scans: ScansOption = None,
+    scan_every: ScanEveryOption = 25,
+    seed: SeedOption = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """A press that starts out of colour, on OPC UA at the station file's url."""
+    from chromaloop.config.station import load_station
+    from chromaloop.console.simulation.opcua_server import server_for
+
+    settings = load_station(station)
+    if settings.press.driver != "opcua":
+        raise settings.press.error(
+            "driver", 'this simulator is for "opcua". Set that, or use another.'
+        )
+    server = server_for(settings.press)
+    from chromaloop.simulators.opcua.press import OpcuaPress
+
+    inks_named = partial(named_inks, chart=spectra, encoding=encoding)
+    press = _press_out_of_colour(inks_named(settings.press.inks), settings.press.zones, seed, speed)
+    with until_stopped(), server:
+        console = OpcuaPress(press, server)
+        _print_on(console, settings, inks_named, scans, time_lapse, scan_every, seed, as_json)
+
+
+def _print_on(
+    console: "ModbusPress | OpcuaPress",
+    settings: "Station | None",
+    inks_named: "Callable[[Sequence[str]], list[Ink]]",
+    scans: Path | None,
+    time_lapse: int,
+    scan_every: int,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Serves the press, and prints and scans until it is stopped."""
+    from chromaloop.console.simulation.press_crew import PressCrew, saving_in, tell_scanned
+    from chromaloop.simulators.press.scanner import Scanner, colour_bar, fits_cmyk
+
+    press = console.press
+    names, zones = [ink.name for ink in press.inks], press.zones
     # A scan that cannot name its patches has to follow the station's default bar.
     bar = colour_bar(names, zones, full=fits_cmyk(colour_bar(names, zones)))
-    scanner = Scanner(units, seed=seed)
-    if scans:
+    scanner = Scanner(press.inks, seed=seed)
+    if scans := scans or (_scan_folder(settings) if settings else None):
         with saving_in(scans):
             scans.mkdir(parents=True, exist_ok=True)
 
-    server = ModbusPress(press, port=port, rtu=link is not None, symlink=link)
-    server.has_ductor = bool(settings and settings.press.ductor.pre_inking)
-    crew = settings and PressCrew(settings, press, inks_named, scans, seed, server.lock)
-    with until_stopped(), server:
-        coverage_by_ink = dict(zip(names, press.coverage_pct.tolist(), strict=True))
+    console.has_ductor = bool(settings and settings.press.ductor.pre_inking)
+    crew = settings and PressCrew(settings, press, inks_named, scans, seed, console.lock)
+    with until_stopped(), console:
+        url, coverage = console.url, dict(zip(names, press.coverage_pct.tolist(), strict=True))
         show_result(
-            f"Simulated press with {' '.join(names)} and {zones} zones, at {server.url}",
-            {"simulated": True, "url": server.url, "zones": zones, "coverage_pct": coverage_by_ink},
+            f"Simulated press with {' '.join(names)} and {zones} zones, at {url}",
+            {"simulated": True, "url": url, "zones": zones, "coverage_pct": coverage},
             as_json,
         )
-        for name, plate in () if crew else coverage_by_ink.items():
+        for name, plate in () if crew else coverage.items():
             tell(f"{name}: coverage_pct = {plate}")
         follow_s = 0.0
-        for count in _paced(speed / 3600 * time_lapse, scan_every):
+        for count in _paced(press.sheets_per_hour / 3600 * time_lapse, scan_every):
             if crew and time.monotonic() > follow_s:
                 crew.follow()
                 follow_s = time.monotonic() + _FOLLOW_S
-            server.print_sheets(count)
+            console.print_sheets(count)
             if not scans or press.impression % scan_every:
                 continue
             if crew:
-                crew.scan(server.pull())
+                crew.scan(console.pull())
             else:
                 with saving_in(scans):
-                    scanner.drop(scans, server.pull(), bar)
+                    scanner.drop(scans, console.pull(), bar)
                 tell_scanned(press)
 
 

@@ -13,11 +13,12 @@ from chromaloop.config.loom import LoomSection
 from chromaloop.config.network import LOOPBACK_NAMES
 from chromaloop.console.commands.simulate import INSTRUMENTS
 from chromaloop.console.output import tell
+from chromaloop.console.simulation.opcua_server import server_for
 from chromaloop.console.simulation.press_crew import saving_in
 from chromaloop.drivers.instruments.folder import FolderOptions
 from chromaloop.drivers.machines.modbus_link import TCP_PORT
 from chromaloop.drivers.machines.modbus_loom import ModbusLoomOptions
-from chromaloop.simulators.loom_plc import SimulatedLoomPlc
+from chromaloop.simulators.loom_plc import LoomPanel, SimulatedLoomPlc
 from chromaloop.simulators.looms.cloth_files import ClothFiles
 from chromaloop.simulators.looms.dobby import SimulatedDobby
 from chromaloop.simulators.looms.seguin import SimulatedSeguin
@@ -29,7 +30,7 @@ _CLOTH_READERS = ("ce7000a", "cm700d", "color-i5", "color-i7", "spectrolino")
 _USUAL_SHAFTS = 16
 
 
-def serve_loom(section: LoomSection, stack: ExitStack) -> SimulatedLoomPlc | SimulatedDobby | None:
+def serve_loom(section: LoomSection, stack: ExitStack) -> LoomPanel | SimulatedDobby | None:
     """Serves the loom until the stack closes. A manual loom has no link to serve."""
     if section.is_manual:
         return None
@@ -37,8 +38,14 @@ def serve_loom(section: LoomSection, stack: ExitStack) -> SimulatedLoomPlc | Sim
         dobby = _DOBBIES[section.driver](section.shafts or _USUAL_SHAFTS)
         _plug_in(dobby, section, stack)
         return dobby
+    if section.driver == "opcua":
+        server = stack.enter_context(server_for(section))
+        from chromaloop.simulators.opcua.loom import OpcuaLoom
+
+        return stack.enter_context(OpcuaLoom(server))
     if section.driver != "modbus":
-        raise section.error("driver", "it has no simulator. Use manual, modbus, seguin or toika.")
+        drivers = "manual, modbus, opcua, seguin or toika"
+        raise section.error("driver", f"it has no simulator. Use {drivers}.")
     options = section.options(ModbusLoomOptions)
     url = urlsplit(options.url)
     if options.is_rtu:

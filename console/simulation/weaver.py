@@ -8,7 +8,7 @@ from chromaloop.firmware_bridge.loom.colour.yarns import Yarn
 from chromaloop.firmware_bridge.loom.control.cloth import describe
 from chromaloop.firmware_bridge.loom.records import Started, Stocked
 from chromaloop.firmware_bridge.loom.view import LoomReply, View
-from chromaloop.simulators.loom_plc import SimulatedLoomPlc
+from chromaloop.simulators.loom_plc import LoomPanel
 from chromaloop.simulators.looms.cloth import WAVELENGTHS_NM, woven
 from chromaloop.simulators.looms.dyeing import dyed_to
 
@@ -16,7 +16,7 @@ from chromaloop.simulators.looms.dyeing import dyed_to
 class Weaver:
     """Dresses the loom as the plan says. A PLC's own settings give the weft and the density."""
 
-    def __init__(self, station: LoomStation, plc: SimulatedLoomPlc | None) -> None:
+    def __init__(self, station: LoomStation, plc: LoomPanel | None) -> None:
         self._reader, self._plc = StationReader(station.data_dir), plc
         self._conditions = station.measurement.conditions
         self._stock: tuple[Yarn, ...] = ()

@@ -6,11 +6,11 @@ import subprocess
 from pathlib import Path
 
 from chromaloop.config.scaffold import EXAMPLES, Answers
-from chromaloop.console.starting.questions import SIMULATED_LOOM_PLC
+from chromaloop.console.starting.questions import SIMULATED_PLCS
 
 _SIMULATED = (
     "",
-    SIMULATED_LOOM_PLC,
+    *SIMULATED_PLCS.values(),
     EXAMPLES["loom"].port,
     *(e.address for e in EXAMPLES.values()),
 )
@@ -19,9 +19,11 @@ _SIMULATED = (
 def next_steps(answers: Answers, folder: Path) -> str:
     station = folder / "station.toml"
     files = (station, "--job", folder / "job.toml")
+    pinning = [_command("certificates", station)] * (answers.driver == "opcua")
     lines = [
         *_notes(answers, folder),
         f"At the {answers.machine}, type:",
+        *pinning,
         _command("check", *files),
     ]
     if answers.machine == "press" and answers.driver != "manual":
@@ -31,6 +33,7 @@ def next_steps(answers: Answers, folder: Path) -> str:
         lines += [
             "With no hardware, type each of these in a terminal of its own:",
             _command("simulate", simulator, station),
+            *pinning,
             _command("run", *files),
         ]
     else:
@@ -54,6 +57,8 @@ def _notes(answers: Answers, folder: Path) -> list[str]:
             "or density. If a repeated ink prints the back, give back_units and side. "
             "For a double hit, give it double_hit = true."
         )
+    if answers.driver == "opcua":
+        notes.append("Nothing connects until you add the line that `certificates` gives you.")
     if answers.instrument == "xrite528":
         notes.append("The 528 gives only densities, so give each ink a density in the job.")
     if answers.instrument == "folder":

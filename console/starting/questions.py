@@ -17,20 +17,24 @@ from chromaloop.config.loading import validated
 from chromaloop.config.loom import LoomSection
 from chromaloop.config.messages import named
 from chromaloop.config.mistakes import did_you_mean, explain, shown
-from chromaloop.config.scaffold import EXAMPLES, Answers
+from chromaloop.config.scaffold import EXAMPLES, PLC_LINKS, Answers
 from chromaloop.config.station import InstrumentSection, PressSection
 from chromaloop.config.windows import ANY_INK
 from chromaloop.console.output import tell
-from chromaloop.drivers.registry import make_instrument, make_loom, make_press
+from chromaloop.drivers.registry import make_instrument, make_loom, make_press, missing_extra
 
 _T = TypeVar("_T")
 
-LINKS = {"press": ("manual", "modbus"), "loom": ("manual", "modbus", "seguin", "toika")}
+LINKS = {"press": ("manual", *PLC_LINKS), "loom": ("manual", *PLC_LINKS, "seguin", "toika")}
 INSTRUMENTS = {  # a press's aims are for 45:0 readings, and the example yarns for a sphere's
     "press": ("folder", "dtp41", "spectrolino", "spotread", "xrite528", "xrite530"),
     "loom": ("cm700d", "ce7000a", "color-i5", "color-i7", "folder"),
 }
-SIMULATED_LOOM_PLC = "tcp://127.0.0.1:5021"
+SIMULATED_PLCS = {  # by machine and driver, where the address is not the example's
+    ("loom", "modbus"): "tcp://127.0.0.1:5021",
+    ("press", "opcua"): "opc.tcp://127.0.0.1:4840",
+    ("loom", "opcua"): "opc.tcp://127.0.0.1:4841",
+}
 _USUAL_ZONES = 32
 _FILE = Path("station.toml")
 _NO_ANSWER = (
@@ -103,9 +107,11 @@ def _ask_link(interview: Interview, example: Answers) -> Answers:
     question = f"Link to the {machine}; manual means none"
     driver = interview.choice("driver", question, default, LINKS[machine])
     address, shafts = "", example.shafts
+    if lack := missing_extra(driver):
+        raise InputError(lack)
 
     def checked(address: str, shafts: int) -> None:
-        keys = {"driver": driver, "url" if driver == "modbus" else "port": address}
+        keys = {"driver": driver, "url" if driver in PLC_LINKS else "port": address}
         if machine == "press":
             make_press(validated(_PRESS | keys, _FILE, PressSection))
         else:
@@ -121,10 +127,10 @@ def _ask_link(interview: Interview, example: Answers) -> Answers:
         return count
 
     if driver != "manual":
-        usual = SIMULATED_LOOM_PLC if (machine, driver) == ("loom", "modbus") else example.address
+        usual = SIMULATED_PLCS.get((machine, driver), example.address)
         question = "Its address; the default is the simulator's"
         address = interview.answer("address", question, usual, read_address)
-    if machine == "loom" and driver not in ("manual", "modbus"):
+    if machine == "loom" and driver not in ("manual", *PLC_LINKS):
         shafts = interview.answer("shafts", "Shafts", shafts, read_shafts)
     return replace(example, driver=driver, address=address, shafts=shafts)
 

@@ -5,7 +5,7 @@ and on RTU it would take a late reply for the answer to the next request.
 """
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from time import sleep
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -20,6 +20,7 @@ from pymodbus.pdu.data_message import PDUwriteMultipleRegisters as Write
 from chromaloop.config.schema import Table
 from chromaloop.drivers.errors import BusyError, DeviceError
 from chromaloop.drivers.machines.modbus_rtu import ReplyFinder
+from chromaloop.drivers.machines.plc import BUSY_WAITS_S, runs
 from chromaloop.drivers.port import Port
 from chromaloop.drivers.serial_port import Parity, SerialPort
 from chromaloop.drivers.tcp_port import TcpPort
@@ -35,7 +36,6 @@ _REFUSALS = {
     8: "its memory is faulty. Look for a fault at its console",
 }
 _ACCEPTED, _BUSY = 5, 6  # it is carrying the request out; it has not taken the request
-_BUSY_WAITS_S = (0.02, 0.05, 0.1, 0.2)  # short, since the heartbeat waits meanwhile
 _EXCEPTION = 0x80  # in the function code
 _GATEWAY_FAILURES = {
     10: "the gateway has no path to it. Check the device id and the gateway's settings",
@@ -129,7 +129,7 @@ class ModbusLink:
     def read(self, addresses: Iterable[int]) -> dict[int, int]:
         """Read these registers and no others, in as few requests as that allows."""
         values: dict[int, int] = {}
-        for run in _runs(addresses, Read.MAX_COUNT):
+        for run in runs(addresses, Read.MAX_COUNT):
             reply = self._exchange(Read(True, self._device_id, address=run[0], count=len(run)))
             values.update(zip(run, reply.registers, strict=True))
         return values
@@ -139,14 +139,14 @@ class ModbusLink:
 
         A write that `moves` something, once accepted, is read back until it shows.
         """
-        for run in _runs(values, Write.MAX_COUNT):
+        for run in runs(values, Write.MAX_COUNT):
             registers = [values[address] for address in run]
             request = Write(True, self._device_id, address=run[0], registers=registers)
             self._exchange(request, moves=moves)
 
     def _exchange(self, request: ModbusPdu, *, moves: bool = False) -> ModbusPdu:
         asked = request
-        for wait_s in (0, *_BUSY_WAITS_S):
+        for wait_s in (0, *BUSY_WAITS_S):
             if wait_s:
                 sleep(wait_s)
             if not self._outwait(_Shape.of(asked)):
@@ -253,14 +253,3 @@ def _tcp_address(url: str) -> tuple[str, int] | None:
         return None
     plain = parts.scheme == "tcp" and parts.path in ("", "/") and not parts.query
     return (parts.hostname, port) if plain and parts.hostname and port else None
-
-
-def _runs(addresses: Iterable[int], longest: int) -> Iterator[Sequence[int]]:
-    run: list[int] = []
-    for address in sorted(addresses):
-        if run and (address != run[-1] + 1 or len(run) == longest):
-            yield run
-            run = []
-        run.append(address)
-    if run:
-        yield run

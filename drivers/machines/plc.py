@@ -3,7 +3,7 @@
 A value is a list of whole counts, such as one for each zone. Its name is its key in the map.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Protocol, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -11,6 +11,7 @@ from pydantic import Field, field_validator, model_validator
 from chromaloop.config.schema import Mistake, Table, refuse
 
 MAX_WORD = 0xFFFF
+BUSY_WAITS_S = (0.02, 0.05, 0.1, 0.2)  # short, since the heartbeat waits meanwhile
 
 Word = Annotated[int, Field(ge=0, le=MAX_WORD)]
 Step = Annotated[float, Field(ge=1e-6, le=1000)]
@@ -100,3 +101,15 @@ class PlcMachine:
             writes = [values | raised]
         for write in writes:
             plc.write(write, unit, moves=False)
+
+
+def runs(places: Iterable[int], longest: int) -> Iterator[Sequence[int]]:
+    """Groups adjacent registers or elements, lowest first."""
+    run: list[int] = []
+    for place in sorted(places):
+        if run and (place != run[-1] + 1 or len(run) == longest):
+            yield run
+            run = []
+        run.append(place)
+    if run:
+        yield run

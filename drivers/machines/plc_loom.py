@@ -12,7 +12,7 @@ from chromaloop.drivers.machines.loom_contract import (
     LoomState,
     LoomStatus,
 )
-from chromaloop.drivers.machines.plc import Plc, PlcMachine, StateCodes, Step, Word
+from chromaloop.drivers.machines.plc import MAX_WORD, Plc, PlcMachine, StateCodes, Step, Word
 
 LAB = ("lab_l", "lab_a", "lab_b")
 NO_TARGET = 0x7FFF  # counts: a PLC that compares it with a tolerance will not find it small
@@ -60,7 +60,7 @@ class LinkedLoom(PlcMachine):
 
     def write_settings(self, settings: LoomSettings) -> None:
         counts = settings.picks_per_cm / self.density_step_per_cm
-        most = self._plc.span("picks_per_cm")[-1]
+        most = min(self._plc.span("picks_per_cm")[-1], MAX_WORD)
         if settings.weft_selector not in self._selectors or not 0 < counts <= most:
             raise ValueError(f"cannot write {settings}")
         code = settings.weft_selector - 1 + self._scales.first_selector_code

@@ -165,6 +165,8 @@ class Console:
         if self.has_ductor and REPORT <= address < _FIRST_UNIT:
             self._ductor_task()
             values = self.ductor.report[address - REPORT :][:count]
+        elif self.has_ductor and REQUEST <= address < REPORT:
+            values = self._stored(address, count)
         elif unit < 0:
             values = self._status()[address : address + count]
         else:
@@ -178,6 +180,7 @@ class Console:
         exists = 0 <= unit < self.press.units
         ducts = self.press.ducts
         if self.has_ductor and (address, len(values)) == (REQUEST, 2 + self.press.units):
+            self._from_station.update(enumerate(values, address))
             return self._ask_ductor(*values)
         if address == _HEARTBEAT and values[0] != self.heartbeat:
             self._ductor_task()

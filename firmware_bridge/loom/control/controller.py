@@ -54,6 +54,7 @@ class LoomControl(LoomState):
     def _handle_status(self, seen: Seen) -> Decision | None:
         before, unread, was_lost = self.seen, self.unread, self.link_fault
         self.seen, self.unread, self.link_fault = seen, None, None
+        unseen, self.unseen = self.unseen, None
         if not before and self.last.grade and self.plan.graded_on not in (None, seen.settings):
             return self._set_at_loom(seen)
         if seen.settings == unread or not before:
@@ -61,14 +62,17 @@ class LoomControl(LoomState):
         if unread and not (was_lost and seen.settings == before.settings):
             return self.latch("The loom did not take the settings as sent. Check them.")
         if seen.settings == before.settings:
+            self.unseen = unread or unseen
             reason = "The settings never reached the loom. Send them again."
             return Decision(outcome="noted", reason=reason) if unread else None
+        if seen.settings == unseen:
+            return self._set_at_loom(seen, "The loom has taken the settings late")
         return self._set_at_loom(seen)
 
-    def _set_at_loom(self, seen: Seen) -> Decision:
+    def _set_at_loom(self, seen: Seen, how: str = "Set at the loom") -> Decision:
         self.proposal = None
         self.outdate("grade")
-        return Decision(outcome="noted", reason=f"Set at the loom: {name_settings(seen.settings)}.")
+        return Decision(outcome="noted", reason=f"{how}: {name_settings(seen.settings)}.")
 
     def _handle_fault(self, fault: Fault) -> Decision:
         if fault.loom_lost:

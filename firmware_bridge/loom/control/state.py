@@ -29,6 +29,7 @@ class LoomState:
         self.limits, self.conditions = start.limits, start.conditions
         self.before_command = self.plan
         self.unread: LoomSettings | None = None  # written, and not yet read back
+        self.unseen: LoomSettings | None = None  # sent as the link failed, so it may yet arrive
 
     @property
     def proposal_number(self) -> int | None:

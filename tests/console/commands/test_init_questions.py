@@ -117,14 +117,17 @@ def test_check_faults_only_the_unplugged_devices_of_every_link_and_instrument(
     with ModbusPress(light_press()) if machine == "press" else SimulatedLoomPlc() as plc:
         size = ["--zones", plc.press.zones] if machine == "press" else []
         for link, instrument in itertools.product(LINKS[machine], INSTRUMENTS[machine]):
-            address = {"manual": None, "modbus": plc.url}.get(link, tmp_path / "no-loom")
+            urls = {"manual": None, "modbus": plc.url, "opcua": f"opc.{plc.url}"}
+            address = urls.get(link, tmp_path / "no-loom")
             options = ["--driver", link, "--instrument", instrument, *size]
             options += ["--address", address] if address else []
             if instrument not in ("folder", "spotread"):
                 options += ["--port", tmp_path / "no-instrument"]
             chromaloop("init", machine, link + instrument, *options)
             unplugged = ["instrument"] * (instrument != "folder")
-            unplugged += ["loom"] * (link in ("seguin", "toika"))
+            unplugged += [machine] * (
+                link in ("seguin", "toika", "opcua")
+            )  # the last is not pinned
             assert failures(link + instrument) == unplugged
 
 

@@ -183,7 +183,7 @@ def test_a_write_that_was_not_taken_is_sent_again_and_an_accepted_one_is_read_ba
 
 
 def test_an_accepted_write_that_never_shows_is_not_sent_again(monkeypatch):
-    monkeypatch.setattr(modbus_link, "_BUSY_WAITS_S", (0.001,))
+    monkeypatch.setattr(modbus_link, "BUSY_WAITS_S", (0.001,))
     exchanges = [(rtu(WRITE), rtu("90 05")), (rtu("03 0001 0002"), rtu("03 04 0000 0000"))]
     with talking(rtu, exchanges) as (link, _), pytest.raises(BusyError, match="stays busy"):
         link.write({1: 0x000A, 2: 0x0102})

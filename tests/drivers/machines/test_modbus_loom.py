@@ -3,49 +3,29 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pymodbus.client import ModbusTcpClient
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import LoomSection
-from chromaloop.drivers.errors import DeviceError, LinkError
 from chromaloop.drivers.machines.loom_contract import (
     ColourReport,
     LoomSettings,
     LoomStatus,
-    PlcLoom,
 )
 from chromaloop.drivers.machines.loom_map import LoomMap
 from chromaloop.drivers.registry import make_loom
 from chromaloop.simulators.loom_plc import SimulatedLoomPlc
-from tests.drivers.wire import needs_pty
 
 REPORT = ColourReport((69.42, -2.7, -9.82), 0.85, passed=True)
 
 
 @contextmanager
-def connected(rtu=False, **keys):
-    with SimulatedLoomPlc(rtu=rtu) as plc:
+def connected(**keys):
+    with SimulatedLoomPlc() as plc:
         section = LoomSection(driver="modbus", url=plc.url, **keys)
         with closing(make_loom(section)) as loom:
             loom.open()
             yield plc, loom
-
-
-@pytest.mark.parametrize("rtu", [False, pytest.param(True, marks=needs_pty)])
-def test_reading_moves_nothing_and_settings_go_in_one_write(rtu):
-    with connected(rtu) as (plc, loom):
-        assert isinstance(loom, PlcLoom)
-        plc.weave(70_000)
-        assert loom.read_status() == LoomStatus("weaving", True, 70_000)
-        assert loom.read_settings() == LoomSettings(1, 22)
-        assert not plc.writes
-        loom.write_settings(LoomSettings(3, 24.3))
-        loom.write_heartbeat(65_537)
-        assert plc.writes == [(30, (3, 243)), (20, (1,))]
-        assert (plc.selector, plc.picks_per_cm) == (3, 24.3)
-        assert loom.read_settings() == LoomSettings(3, 24.3)
 
 
 def test_another_client_sees_the_documented_registers():
@@ -56,32 +36,6 @@ def test_another_client_sees_the_documented_registers():
         loom.write_report(ColourReport(REPORT.lab, None, passed=True))
         assert client.read_holding_registers(43, count=3).registers == [32767, 0, 1]
         assert client.write_registers(1, [1]).exception_code == 2
-
-
-def test_any_colour_arrives_within_half_a_count():
-    chroma = st.floats(-150, 150)
-    with connected() as (plc, loom):
-
-        @settings(max_examples=40)
-        @given(st.tuples(st.floats(0, 100), chroma, chroma), st.floats(0, 300), st.booleans())
-        def arrives(lab, difference, passed):
-            loom.write_report(ColourReport(lab, difference, passed))
-            got = plc.report
-            assert (*got.lab, got.difference) == pytest.approx((*lab, difference), abs=0.00501)
-            assert got.passed == passed
-
-        arrives()
-
-
-@pytest.mark.parametrize(
-    "report",
-    [None, ColourReport((50, 400, 0), 1, True), ColourReport((50, 0, 0), float("nan"), True)],
-)
-def test_what_cannot_be_sent_truly_is_marked_not_valid(report):
-    with connected() as (plc, loom):
-        loom.write_report(REPORT)
-        loom.write_report(report)
-        assert plc.report is None
 
 
 def test_a_report_in_pieces_is_valid_only_when_whole():
@@ -101,45 +55,6 @@ def test_another_map():
         loom.write_settings(LoomSettings(3, 24.4))
         assert plc.writes == [(30, (2, 49))]
         assert loom.read_settings() == LoomSettings(3, 24.5)
-
-
-@pytest.mark.parametrize(
-    "wanted", [(0, 22), (9, 22), (1, 0), (1, -3), (1, 7000), (1, float("nan"))]
-)
-def test_impossible_settings_are_never_sent(wanted):
-    with connected() as (plc, loom):
-        with pytest.raises(ValueError, match="cannot write"):
-            loom.write_settings(LoomSettings(*wanted))
-        assert not plc.writes
-
-
-@pytest.mark.parametrize(("key", "value"), [("remote_allowed", False), ("state", "fault")])
-def test_the_loom_refuses_settings_but_takes_a_report(key, value):
-    with connected() as (plc, loom):
-        setattr(plc, key, value)
-        assert getattr(loom.read_status(), key) == value
-        with pytest.raises(DeviceError, match="refused to write registers 30-31"):
-            loom.write_settings(LoomSettings(2, 25))
-        loom.write_report(REPORT)
-        assert (plc.selector, plc.picks_per_cm, plc.report.passed) == (1, 22, True)
-
-
-@pytest.mark.parametrize(
-    ("fault", "error", "left"),
-    [
-        ("lost_acknowledgement", LinkError, (2, 25)),
-        ("partial", DeviceError, (2, 22)),
-        ("exception", DeviceError, (1, 22)),
-    ],
-)
-def test_a_failed_write_is_not_repeated(fault, error, left):
-    with connected(timeout_s=0.3) as (plc, loom):
-        plc.fail_next_setting_write(fault)
-        with pytest.raises(error):
-            loom.write_settings(LoomSettings(2, 25))
-        loom.open()
-        assert loom.read_settings() == LoomSettings(*left)
-        assert len(plc.setting_writes) == 1
 
 
 def test_two_values_at_one_address_are_refused():

@@ -1,5 +1,4 @@
 import asyncio
-import math
 import threading
 from contextlib import closing, contextmanager
 
@@ -14,9 +13,6 @@ from chromaloop.config.station import PressSection
 from chromaloop.drivers.errors import DeviceError, LinkError
 from chromaloop.drivers.machines.contract import Prediction, PressStatus
 from chromaloop.drivers.registry import make_press
-from chromaloop.simulators.press import modbus as simulated
-from chromaloop.simulators.press.builtin_inks import builtin_inks
-from chromaloop.simulators.press.machine import SimulatedPress
 
 STATUS = dict(enumerate([2, 1, 1, 4464, 12000, 2, 4, 1, 4400]))
 DEFAULT_REGISTERS = {
@@ -140,18 +136,6 @@ def test_exactly_the_zones_asked_for_are_written():
         check()
 
 
-def test_impossible_values_never_reach_the_press():
-    with plc(DEFAULT_REGISTERS) as (press, writes):
-        for by_zone in ({0: 5, 2: math.nan}, {0: -0.1}, {0: 100.1}, {4: 5}, {-1: 5}):
-            with pytest.raises(ValueError, match="cannot set"):
-                press.write_setpoints_pct(0, by_zone)
-        with pytest.raises(ValueError, match="no unit"):
-            press.write_setpoints_pct(2, {0: 5})
-        press.write_prediction(0, Prediction(math.nan, 1, 0.02))
-        press.write_prediction(0, Prediction(1.4, 1, math.inf))
-    assert writes == [(1133, [0])] * 2
-
-
 def test_a_refused_run_is_named_and_the_link_stays_up():
     registers = {a: v for a, v in DEFAULT_REGISTERS.items() if a != 1202}
     with plc(registers, zones=2, map={"zone_stride": 2}) as (press, writes):
@@ -160,32 +144,6 @@ def test_a_refused_run_is_named_and_the_link_stays_up():
         assert not isinstance(e.value, LinkError)
         assert press.read_status().state == "printing"
     assert writes == [(1200, [100]), (1202, [200])]
-
-
-@pytest.mark.parametrize("rtu", [False, True])
-@pytest.mark.parametrize(
-    ("fault", "error", "read_back"),
-    [
-        ("lost_acknowledgement", LinkError, [10, 20, 0, 0]),
-        ("partial", DeviceError, [10, 0, 0, 0]),
-        ("exception", DeviceError, [0, 0, 0, 0]),
-    ],
-)
-def test_a_failed_write_is_sent_once_and_can_be_read_back(rtu, fault, error, read_back):
-    machine = SimulatedPress(builtin_inks(["K", "C"]), [[20] * 4] * 2)
-    with (
-        simulated.ModbusPress(machine, rtu=rtu) as console,
-        press_at(console.url, timeout_s=0.2) as press,
-    ):
-        press.open()
-        console.fail_next_key_write(fault)
-        with pytest.raises(DeviceError) as raised:
-            press.write_setpoints_pct(1, {0: 10, 1: 20, 3: 30})
-        assert raised.type is error
-        press.close()
-        press.open()
-        assert press.read_setpoints_pct(1).tolist() == read_back
-        assert [write.zone for write in console.key_writes] == [0, 1]
 
 
 def test_a_wrong_map_is_passed_on_undisguised_for_the_guard_to_judge():

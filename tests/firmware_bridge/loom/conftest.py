@@ -2,8 +2,6 @@ from contextlib import ExitStack
 
 import pytest
 
-from chromaloop.simulators.loom_plc import SimulatedLoomPlc
-
 
 @pytest.fixture
 def stack():
@@ -12,5 +10,5 @@ def stack():
 
 
 @pytest.fixture
-def plc(stack):
-    return stack.enter_context(SimulatedLoomPlc())
+def plc(stack, plc_link):
+    return stack.enter_context(plc_link.loom())

@@ -27,11 +27,12 @@ from tests.firmware_bridge.loom.shop import (
 from tests.firmware_bridge.mishaps import INK_MODEL, jump_wall_clock
 from tests.firmware_bridge.press.rig import wait_for
 from tests.inference.cloth.swatches import lab
+from tests.plc_links import link_text, on_both_links
 
 
 @pytest.fixture
 def shop(stack, tmp_path, plc):
-    return Shop(stack, tmp_path, f'driver = "modbus"\nurl = "{plc.url}"')
+    return Shop(stack, tmp_path, link_text(plc))
 
 
 @pytest.fixture
@@ -121,6 +122,7 @@ def test_a_late_reply_is_not_taken_for_the_next(stack, tmp_path):
 
 
 @pytest.mark.fault(5, "loom", "latches")
+@on_both_links
 def test_a_loom_that_keeps_dropping_latches_with_one_alarm(shop, loop, plc, monkeypatch):
     monkeypatch.setattr(backoff, "_FIRST_S", 0.001)
     for _ in range(5):
@@ -135,12 +137,29 @@ def test_a_loom_that_keeps_dropping_latches_with_one_alarm(shop, loop, plc, monk
 
 
 @pytest.mark.fault(7, "loom", "latches")
+@on_both_links
 def test_half_a_write_latches_and_is_shown_as_it_is(shop, loop, plc):
     plc.fail_next_setting_write("partial")
     assert shop.do("loom send")["outcome"] == "held"
     settings = wait_for(lambda: loop.ask().view.loom).settings
     assert (settings.weft_selector, settings.picks_per_cm) == (2, 22)
     assert (shop.do("loom send")["outcome"], len(plc.setting_writes)) == ("refused", 1)
+
+
+@pytest.mark.fault(6, "loom")
+@pytest.mark.parametrize(("picks", "news"), [(30, "The loom has taken"), (29, "Set at the loom")])
+def test_settings_that_arrive_late_are_told_from_the_weavers(shop, loop, plc, picks, news):
+    told = []
+    loop._on_decision = told.append
+    plc._adjust = lambda words: setattr(plc, "_withhold_reply", True)
+    assert shop.do("loom send")["outcome"] == "held"
+    wait_for(lambda: loop.ask().view.loom)
+    with plc.lock:
+        plc.selector, plc.picks_per_cm = 2, picks
+    wait_for(lambda: loop.ask().view.loom.settings.picks_per_cm == picks)
+    assert told[-1].reason.startswith(news)
+    assert (len(plc.setting_writes), loop.ask().view.latched) == (1, None)
+    assert shop.replay_agrees()
 
 
 @pytest.mark.fault(8, "loom")
@@ -190,6 +209,7 @@ def test_a_bad_job_or_model_is_refused_before_anything_is_written(shop, plc, lin
 
 
 @pytest.mark.fault(25, "loom")
+@on_both_links
 def test_the_looms_heartbeat_stops_with_the_loop(loop, plc):
     hung, freed = threading.Event(), threading.Event()
     loop._mailbox.send(lambda: hung.set() or freed.wait(10))

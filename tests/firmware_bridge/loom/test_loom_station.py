@@ -30,11 +30,12 @@ from tests.firmware_bridge.loom.shop import (
 from tests.firmware_bridge.mishaps import FULL_DISK
 from tests.firmware_bridge.press.rig import wait_for
 from tests.inference.cloth.swatches import STOCK, dataset, lab
+from tests.plc_links import link_text, on_both_links
 
 
 @pytest.fixture
 def mill(stack, tmp_path, plc):
-    shop = Shop(stack, tmp_path, f'driver = "modbus"\nurl = "{plc.url}"')
+    shop = Shop(stack, tmp_path, link_text(plc))
     stack.enter_context(shop.running(mode="auto"))
     return shop
 
@@ -50,6 +51,7 @@ def studio(stack, tmp_path, dobby):
     return Shop(stack, tmp_path, f'driver = "seguin"\nport = "{port}"\nshafts = 8')
 
 
+@on_both_links
 def test_the_five_steps_on_a_plc_loom(mill, plc):
     measured = mill.do("loom yarn", "warp", "--name", "cone 7", sample=cone("ecru"))
     assert measured["view"]["plan"]["warp"]["colour"]["lab"] == pytest.approx(
@@ -101,6 +103,7 @@ def test_status_says_why_a_proposal_cannot_be_approved_until_it_can(mill, plc):
 
 
 @pytest.mark.fault(20, "loom")
+@on_both_links
 def test_a_change_at_the_loom_cancels_the_proposal(mill, plc):
     two_swatches(mill)
     plc.picks_per_cm = 33
@@ -134,6 +137,7 @@ def test_the_guard_refuses_what_the_limits_or_the_loom_forbid(mill, plc):
 @pytest.mark.parametrize(
     ("fault", "latches"), [("lost_acknowledgement", False), ("exception", True)]
 )
+@on_both_links
 def test_a_failed_write_is_read_back_and_never_repeated(mill, plc, fault, latches):
     plc.fail_next_setting_write(fault)
     assert mill.do("loom send")["outcome"] == "held"
@@ -199,7 +203,7 @@ def test_a_striped_draft_gets_a_colour_per_area_and_is_saved_with_them(studio, t
 
 
 def test_run_and_check_take_a_looms_files(stack, tmp_path, plc):
-    shop = Shop(stack, tmp_path, f'driver = "modbus"\nurl = "{plc.url}"')
+    shop = Shop(stack, tmp_path, link_text(plc))
     job = "--job", tmp_path / "job.toml"
     assert call("check", shop.station, *job).exit_code == 0
     assert not plc.writes

@@ -1,4 +1,4 @@
-"""A real station between a scan folder and a simulated press on Modbus."""
+"""A real station between a scan folder and a simulated press."""
 
 import re
 import threading
@@ -18,8 +18,8 @@ from chromaloop.firmware_bridge.press.records import Command
 from chromaloop.simulators.press.build import Build
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.simulators.press.machine import SimulatedPress
-from chromaloop.simulators.press.modbus import ModbusPress
 from chromaloop.simulators.press.scanner import Scanner, colour_bar
+from tests.plc_links import ModbusLink, link_text
 
 AIM = AIMS["FOGRA51"]["white"].solids
 COVERAGE_PCT = [14, 18, 22, 20, 16, 15, 19, 24, 21, 17, 15, 13]
@@ -58,8 +58,8 @@ class Rig:
         instrument = instrument or 'driver = "folder"\npath = "scans"'
         web = "" if "[web]" in station else "[web]\nenabled = false\n"
         self.station_file.write_text(
-            f'name = "Rig"\n[instrument]\n{instrument}\n[press]\ndriver = "modbus"\n'
-            f'url = "{console.url}"\ninks = {self.names}\nzones = {self.press.zones}\n'
+            f'name = "Rig"\n[instrument]\n{instrument}\n[press]\n{link_text(console)}'
+            f"inks = {self.names}\nzones = {self.press.zones}\n"
             f"zone_width_mm = 32.5\n{station}\n{web}"
         )
         aim = "" if "geometry" in station else 'aim = "FOGRA51"'
@@ -118,12 +118,14 @@ class Rig:
 
 
 class Rigs(ExitStack):
-    def __init__(self, folder):
+    def __init__(self, folder, link=None):
         super().__init__()
-        self._folder = folder
+        self._folder, self._link = folder, link or ModbusLink()
 
-    def idle(self, press=None, **files):
-        return Rig(self._folder, self.enter_context(ModbusPress(press or light_press())), **files)
+    def idle(self, press=None, has_ductor=False, **files):
+        console = self._link.press(press or light_press())
+        console.has_ductor = has_ductor
+        return Rig(self._folder, self.enter_context(console), **files)
 
     def running(self, mode="auto", press=None, **files):
         return self.enter_context(self.idle(press, **files).running(mode))

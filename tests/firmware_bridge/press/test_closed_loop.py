@@ -13,6 +13,7 @@ from chromaloop.simulators.press.inks import chart_inks
 from chromaloop.simulators.press.machine import SimulatedPress
 from chromaloop.simulators.serial_link import SerialLink
 from tests.firmware_bridge.press.rig import AIM, best_films_um, light_press, wait_for
+from tests.plc_links import PASSWORD, on_links
 
 
 def brochure_coverage_pct(path):
@@ -78,6 +79,22 @@ def test_it_settles_with_or_without_coverage_and_then_leaves_the_keys_alone(
         assert rig.pull().in_colour
         assert np.abs(rig.error_density).max() < 0.04
     assert np.abs(rig.keys_pct - settled).mean() < 1.5
+
+
+@on_links("opcua")
+def test_it_comes_into_colour_over_encrypted_opc_ua(rigs):
+    rig = rigs.running()
+    assert np.abs(rig.error_density).max() > 0.15
+    assert [rig.pull() for _ in range(8)][-1].in_colour
+    assert np.abs(rig.error_density).max() < 0.04
+    assert rig.console.await_finished_scan(8 * 75)
+    best = rig.press.inks[0].best_density(AIM["K"])
+    assert rig.console.prediction(0)[0] == pytest.approx(best, abs=0.02)
+    assert (rig.view.locks, rig.view.alarms) == ({}, [])
+    assert not replay(rig.folder / "data").differences
+    assert not any(
+        PASSWORD.encode() in path.read_bytes() for path in rig.folder.glob("data/*.sql*")
+    )
 
 
 @pytest.mark.fault(17, "press")

@@ -11,6 +11,7 @@ from chromaloop.firmware_bridge.press.replay import replay
 from chromaloop.simulators.press.console import State
 from chromaloop.simulators.press.modbus import ModbusPress
 from tests.firmware_bridge.press.rig import Rig, light_press, wait_for
+from tests.plc_links import on_both_links
 
 
 def is_latched(rig):
@@ -22,6 +23,7 @@ def is_latched(rig):
 @pytest.mark.parametrize(
     ("name", "value"), [("remote_allowed", False), ("state", State.WASH_UP), ("state", State.FAULT)]
 )
+@on_both_links
 def test_nothing_is_written_while_the_press_forbids_it(rigs, name, value):
     rig = rigs.running()
     sheet = rig.console.print_sheets(75)[-1]
@@ -69,6 +71,7 @@ def test_keys_that_do_not_move_the_colour_latch_within_a_budget(rigs, fault, she
 
 
 @pytest.mark.fault(16, "press")
+@on_both_links
 def test_a_jammed_key_is_locked(rigs):
     rig = rigs.running()
     rig.press.ducts.jam(3, 6)
@@ -81,6 +84,7 @@ def test_a_jammed_key_is_locked(rigs):
 
 
 @pytest.mark.fault(6, "press")
+@on_both_links
 def test_a_lost_acknowledgement_is_read_back_and_not_sent_again(rigs):
     rig = rigs.running()
     rig.console.fail_next_key_write("lost_acknowledgement")
@@ -95,6 +99,7 @@ def test_a_lost_acknowledgement_is_read_back_and_not_sent_again(rigs):
 
 @pytest.mark.fault(7, "press", "latches")
 @pytest.mark.parametrize("fault", ["exception", "partial"])
+@on_both_links
 def test_a_refused_write_latches(rigs, fault):
     rig = rigs.running()
     rig.console.fail_next_key_write(fault)
@@ -107,6 +112,7 @@ def test_a_refused_write_latches(rigs, fault):
 
 
 @pytest.mark.fault(8, "press", "latches")
+@on_both_links
 def test_a_reboot_that_resets_the_keys_latches(rigs):
     rig = rigs.running()
     rig.pull()
@@ -117,6 +123,7 @@ def test_a_reboot_that_resets_the_keys_latches(rigs):
 
 
 @pytest.mark.fault(5, "press", "latches")
+@on_both_links
 def test_a_link_that_keeps_dropping_latches(rigs):
     rig = rigs.running()
     for _ in range(5):
@@ -127,10 +134,11 @@ def test_a_link_that_keeps_dropping_latches(rigs):
 
 
 @pytest.mark.fault(9, "press")
+@on_both_links
 def test_a_press_of_another_size_is_refused_before_anything_is_written(rigs):
     rig = rigs.idle(coverage=False)
     rig.station_file.write_text(rig.station_file.read_text().replace("zones = 12", "zones = 11"))
-    with pytest.raises(InputError, match="reports 4 units of 12 zones"), rig.running():
+    with pytest.raises(InputError, match=r"4 units of 12 zones|array of 48"), rig.running():
         pass
     assert not rig.console.writes
 
@@ -160,6 +168,7 @@ def test_unmeasured_zones_keep_to_the_budget_too(rigs):
     assert np.abs(rig.keys_pct[2] - start).max() <= 30.05
 
 
+@on_both_links
 def test_a_key_moved_while_a_write_is_in_doubt_is_the_operators(rigs):
     rig = rigs.running()
     move = rig.console._move
@@ -190,6 +199,7 @@ def test_on_a_slow_line_a_key_moved_during_the_write_is_not_overwritten(rigs):
     assert (rig.keys_pct[3, 3], rig.view.locks) == (5, {3: {3: "operator"}})
 
 
+@on_both_links
 def test_a_register_that_is_always_refused_latches_once(rigs):
     rig = rigs.idle()
     write = rig.console._write

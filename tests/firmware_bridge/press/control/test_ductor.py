@@ -1,4 +1,4 @@
-"""De-inking and pre-inking, through the Modbus driver and the simulated PLC."""
+"""De-inking and pre-inking, through the real drivers and the simulated PLC."""
 
 import numpy as np
 import pytest
@@ -11,6 +11,7 @@ from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.simulators.press.console import State
 from chromaloop.simulators.press.ductor_plc import REQUEST, Task
 from tests.firmware_bridge.press.rig import light_press, wait_for
+from tests.plc_links import on_both_links
 
 CURVE = "[presets]\ncurve = [[0, 7], [10, 21], [25, 41], [40, 60]]\n"
 
@@ -22,8 +23,7 @@ def running(rigs, mode="auto", key_factor=1, **files):
     station = "[press.map]\nkey_step_pct = 0.1\nsweep_step_pct = 0.1\n[press.ductor]\n"
     station += "pre_inking = true\nde_inking = true\n"
     station += f"revolutions_per_stroke = {press.revolutions_per_stroke}\n{CURVE}"
-    rig = rigs.idle(press, station=station, **files)
-    rig.console.has_ductor = True
+    rig = rigs.idle(press, has_ductor=True, station=station, **files)
     return rigs.enter_context(rig.running(mode))
 
 
@@ -126,6 +126,7 @@ def test_sheets_after_a_nudge_out_of_tolerance_do_not_count(rigs):
 
 @pytest.mark.fault(51, "press")
 @pytest.mark.parametrize("begin", [running_out, pre_inking])
+@on_both_links
 def test_a_hold_stops_the_ductor(rigs, begin):
     rig = begin(rigs)
     rig.command("hold")
@@ -149,6 +150,7 @@ def test_the_plc_restores_the_ductors_without_a_heartbeat(rigs):
 
 
 @pytest.mark.fault(52, "press")
+@on_both_links
 def test_a_request_that_times_out_is_not_repeated_but_stopped(rigs):
     rig = running(rigs)
     rig.pull()

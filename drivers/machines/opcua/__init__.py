@@ -1,0 +1,1 @@
+"""A press or a loom on OPC UA. All but `options` needs the extra `opcua`."""
