@@ -5,6 +5,8 @@ import re
 import zipfile
 import zlib
 from collections.abc import Mapping
+from itertools import groupby
+from operator import itemgetter
 
 from python_calamine import (
     CalamineError,
@@ -135,10 +137,11 @@ def _check_expansion(source: str, parts: Mapping[str, bytes]) -> None:
     lengths = dict(enumerate(map(len, _SHARED_TEXT_END.split(shared))))
     cells = text_bytes = 0
     for part in parts.values():
-        letters, last_row = set(), 0
-        for cell in _FILLED_CELL.finditer(part):
-            letters.add(cell[1])
-            last_row = max(last_row, int(cell[2]))
+        letters, last_row = set[bytes](), 0
+        filled = map(re.Match.groups, _FILLED_CELL.finditer(part))
+        for row, places in groupby(filled, itemgetter(1)):
+            letters.update(map(itemgetter(0), places))
+            last_row = max(last_row, int(row))
         cells += last_row * max(map(_column_number, letters), default=0)
         text_bytes += sum(lengths.get(int(use[1]), 0) for use in _SHARED_TEXT_USE.finditer(part))
     if cells > MAX_SPANNED_CELLS or text_bytes > MAX_UNPACKED_BYTES:

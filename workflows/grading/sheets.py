@@ -1,6 +1,7 @@
 """Judges measured sheets against an aim or a job, as a station and its report would."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from chromaloop.drivers.files.options import ReadOptions
 from chromaloop.drivers.instruments.contract import Scan
 from chromaloop.firmware_bridge.press.control.targets import Targets
 from chromaloop.firmware_bridge.press.jobs.resolving import resolve_job
+from chromaloop.firmware_bridge.press.measured_job import MeasuredJob
 from chromaloop.inference.ink.runtime import InkLaw, InkModel
 from chromaloop.workflows.grading.one_sheet import in_zones, measured_sheet
 from chromaloop.workflows.grading.sheet_files import conditions_of, of_side, read_scan, sheet_files
@@ -27,6 +29,7 @@ from chromaloop.workflows.reports.press.figures import PressFigures
 from chromaloop.workflows.reports.press.outcome import outcome
 
 _FEW_SHEETS = 10
+_SHEETS_AT_ONCE = 2  # half of a sheet's time is in onnxruntime, which frees the interpreter
 _SAMPLE_SHEETS = 50  # evenly spread, for the report's figures on tints, greys and overprints
 
 
@@ -98,19 +101,25 @@ def _graded(
     sampled = set(np.linspace(0, len(scans) - 1, _SAMPLE_SHEETS).round().tolist())
     graded: list[GradedSheet] = []
     sheets, sample, worst_at = [], [], 0
-    for at, scan in enumerate(scans):
+
+    def grade(at: int) -> tuple[MeasuredJob, GradedSheet]:
+        scan = scans[at]
         setup = setups[last_zone(scan)]
         placed = scan if on_station else in_zones(scan)
         alone, notes = measured_sheet(placed, at + 1, setup, Targets(setup, law, model))
         figures = PressFigures(alone)
-        deviation = list(figures.deviations())
-        graded.append(
-            GradedSheet(scan.source, outcome(deviation), deviation, figures.paper(), notes)
+        deviations = list(figures.deviations())
+        return alone, GradedSheet(
+            scan.source, outcome(deviations), deviations, figures.paper(), notes
         )
-        if at == 0 or graded[at].rank < graded[worst_at].rank:
-            worst, worst_at = alone, at
-        sheets += alone.sheets
-        sample += [alone.reference] * (at in sampled)
+
+    with ThreadPoolExecutor(_SHEETS_AT_ONCE) as pool:
+        for at, (alone, sheet) in enumerate(pool.map(grade, range(len(scans)))):
+            graded.append(sheet)
+            if at == 0 or sheet.rank < graded[worst_at].rank:
+                worst, worst_at = alone, at
+            sheets += alone.sheets
+            sample += [alone.reference] * (at in sampled)
     worst_sheet = worst_at if len(scans) > 1 else None
     return SheetGrades(
         graded, replace(worst, sheets=sheets, sample=sample, worst_sheet=worst_sheet)
