@@ -23,18 +23,8 @@ from chromaloop.drivers.errors import DeviceError
 # or else lists its commands in `COMMANDS`.
 _MODULES = (
     *("grade", "demo", "init", "check", "commission", "run", "operate", "report", "replay"),
-    *(
-        "curves",
-        "backup",
-        "learn",
-        "convert",
-        "coverage",
-        "ports",
-        "certificates",
-        "calibrate",
-        "measure",
-    ),
-    *("train", "predict", "match", "study", "audit"),
+    *("summary", "curves", "backup", "learn", "convert", "coverage", "ports", "certificates"),
+    *("calibrate", "measure", "train", "predict", "match", "study", "audit"),
 )
 
 
@@ -104,10 +94,7 @@ def _app_for(words: list[str]) -> typer.Typer:
 def main() -> None:
     # The matrices are small. Threads would only wait for each other on a busy machine.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if sys.argv[1:2] in (
-        ["grade"],
-        ["curves"],
-    ):  # much of their time is imports, which leave little garbage
+    if sys.argv[1:2] in (["grade"], ["curves"], ["summary"]):  # they make little garbage
         gc.set_threshold(500_000)
     atexit.register(gc.freeze)  # a last search for garbage would be a fifth of a quick command
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not stop an ASCII terminal

@@ -10,7 +10,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.commands import grading, learning, loom, press, starting, tables
+from benchmarks.commands import grading, learning, loom, press, starting, summary, tables
 
 PARTS = {
     "quick": starting.quick,
@@ -23,6 +23,7 @@ PARTS = {
     "press": press.measure,
     "learn": learning.measure,
     "loom": loom.measure,
+    "summary": summary.measure,
 }
 
 

@@ -101,7 +101,7 @@ class Tallies(NamedTuple, Generic[Start, _Tally]):
         unread = set()
         for first, body in journal.kept_tallies(job):
             unread.add(first)
-            with suppress(ValueError):
+            with suppress(ValueError, OverflowError):
                 found[first] = self.record.model_validate_json(body)
         spans = [span for span in journal.spans(self.started, job) if span.first not in found]
         found |= {each.span.first: each for each in self._tallied(journal, spans, lambda: None)}

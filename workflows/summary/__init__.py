@@ -1,0 +1,1 @@
+"""Past jobs of any number of stations, and whether waste is falling."""
