@@ -33,21 +33,21 @@ class KeyWindow:
             np.where(
                 fixed, keys_pct, np.maximum(np.minimum(highest, limits.max_key_pct), keys_pct)
             ),
-            np.maximum(limits.max_neighbour_pct, np.abs(np.diff(keys_pct))),
+            np.maximum(limits.max_neighbour_pct, _gaps_pct(keys_pct)),
         )
 
     def narrowed(self, lowest_pct: Floats, highest_pct: Floats) -> "KeyWindow":
         return KeyWindow(
             self.keys_pct,
-            np.clip(lowest_pct, self.lowest_pct, self.keys_pct),
-            np.clip(highest_pct, self.keys_pct, self.highest_pct),
+            np.minimum(np.maximum(lowest_pct, self.lowest_pct), self.keys_pct),
+            np.minimum(np.maximum(highest_pct, self.keys_pct), self.highest_pct),
             self.neighbour_pct,
         )
 
     def only(self, free: Mask) -> "KeyWindow":
         """The same window, with all other keys held where they are."""
-        reach_pct = np.where(free, np.inf, 0)
-        return self.narrowed(self.keys_pct - reach_pct, self.keys_pct + reach_pct)
+        lowest, highest = np.where(free, (self.lowest_pct, self.highest_pct), self.keys_pct)
+        return KeyWindow(self.keys_pct, lowest, highest, self.neighbour_pct)
 
     def violations(self, wanted_pct: Floats) -> Mask:
         # Written as "not inside", so that NaN is a violation.
@@ -55,7 +55,7 @@ class KeyWindow:
             (wanted_pct >= self.lowest_pct - _ROUNDING_PCT)
             & (wanted_pct <= self.highest_pct + _ROUNDING_PCT)
         )
-        apart = np.abs(np.diff(wanted_pct)) > self.neighbour_pct + _ROUNDING_PCT
+        apart = _gaps_pct(wanted_pct) > self.neighbour_pct + _ROUNDING_PCT
         outside[:-1] |= apart
         outside[1:] |= apart
         return outside
@@ -66,8 +66,7 @@ class KeyWindow:
         Keys that would end too far apart stay.
         """
         keys = self.keys_pct
-        steps = np.clip(
-            np.round((wanted_pct - keys) / step_pct),
+        steps = np.rint((wanted_pct - keys) / step_pct).clip(
             np.ceil((self.lowest_pct - keys) / step_pct - 1e-9),
             np.floor((self.highest_pct - keys) / step_pct + 1e-9),
         )
@@ -75,6 +74,10 @@ class KeyWindow:
         while (barred := self.violations(allowed) & (allowed != keys)).any():
             allowed = np.where(barred, keys, allowed)
         return allowed
+
+
+def _gaps_pct(keys_pct: Floats) -> Floats:
+    return np.abs(keys_pct[1:] - keys_pct[:-1])
 
 
 def sweep_window(sweep_pct: float, adopted_pct: float, limits: Limits) -> KeyWindow:

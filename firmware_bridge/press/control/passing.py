@@ -3,6 +3,7 @@
 Models answer with the least CIEDE2000, which forgives an error in chroma that dEab does not.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -59,7 +60,7 @@ class InkColours:
     def still_fit(self, density: float, lab: Floats, window: Floats) -> bool:
         """Whether a later answer is of the same ink and window."""
         return bool(
-            de76(self._lab_at(density), lab) < _SAME_INK_DE76
+            math.dist(self._lab_at(density), lab) < _SAME_INK_DE76
             and np.abs(window - self._window).max() < _STEP_DENSITY
         )
 
@@ -74,8 +75,9 @@ class InkColours:
 
         def within(most_de76: float, allowance: float) -> tuple[float, float]:
             """The densities around the least dEab that stay under this, give or take so much."""
-            outside = np.concatenate([[0, len(miss) - 1], np.flatnonzero(miss > most_de76)])
-            first, last = outside[outside <= at].max(), outside[outside >= at].min()
+            outside = miss > most_de76
+            outside[0] = outside[-1] = True
+            first, last = at - outside[at::-1].argmax(), at + outside[at:].argmax()
             return min(densities[first] + allowance, least), max(densities[last] - allowance, least)
 
         lightest, darkest = within(well_inside, 0)
@@ -92,7 +94,7 @@ class InkColours:
         floor = max(min(lightest + self._allowance / 2, least), least - reach, low)
         return Passing(
             density,
-            self._lab_at(density) + shift,
+            lab if density == nearest else self._lab_at(density) + shift,
             room_above=float(max(darkest - density, 0)),
             room_below=float(max(density - floor, 0)),
         )

@@ -69,7 +69,7 @@ class ShiftWatch:
         self._advance(sheet)
         self._span.append(np.array([np.log(self._ink), density]))
         if sheet - self._span_ended >= _SPAN_SHEETS:
-            span, before = np.mean(self._span, axis=0), self._last_span
+            span, before = np.add.reduce(self._span) / len(self._span), self._last_span
             self._span, self._last_span, self._span_ended = [], span, sheet
             if before is not None:
                 self._add(*(span - before))
@@ -93,12 +93,13 @@ def find_shift(watches: Sequence[ShiftWatch]) -> Shift | None:
     """A bar that is shifted shows on every unit, and wrong wiring on one."""
     odds = np.array([watch.log_odds for watch in watches]).reshape(-1, len(_SHIFTS) + 1)
     groups = [list(range(len(odds))), *([place] for place in range(len(odds)))]
-    for group in groups:
-        if (summed := odds[group].sum(axis=0)).max() > _LEAST_LOG_ODDS:
+    for group, summed in zip(groups, [odds.sum(axis=0), *odds], strict=True):
+        if summed.max() > _LEAST_LOG_ODDS:
             return Shift(group, (*_SHIFTS, None)[summed.argmax()])
     return None
 
 
 def _spread(keys_pct: Floats) -> Floats:
-    padded = np.pad(np.maximum(keys_pct, 0), 1, "edge") + _LEAST_OPENING_PCT
+    opening = np.maximum(keys_pct, 0) + _LEAST_OPENING_PCT
+    padded = np.concatenate([opening[:1], opening, opening[-1:]])
     return np.asarray((padded[:-2] + 3 * padded[1:-1] + padded[2:]) / 5)

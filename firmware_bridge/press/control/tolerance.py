@@ -39,10 +39,10 @@ def worst_zone(
     """The counted zone that is furthest from the aim, from 0, and its difference or NaN."""
     if aim_lab is None or zone_lab is None:
         return None, math.nan
-    differences = np.where(counted, tolerance.difference(aim_lab, zone_lab), np.nan)
-    if np.isnan(differences).all():
-        return None, math.nan
-    return int(np.nanargmax(differences)), float(np.nanmax(differences))
+    differences = tolerance.difference(aim_lab, zone_lab)
+    differences = np.where(counted & (differences >= 0), differences, -1)  # some are NaN
+    zone = int(differences.argmax())
+    return (zone, float(differences[zone])) if differences[zone] >= 0 else (None, math.nan)
 
 
 def judge(

@@ -1,7 +1,5 @@
 """One inking unit under control: its keys, its locks and what has been learnt about it."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from chromaloop.colorimetry.readings import Floats, Mask
@@ -88,8 +86,9 @@ class Unit:
     @property
     def odd_zones(self) -> list[int]:
         """The zones whose last reading may be a blemish: it surprised, and most others did not."""
-        odd = self.counted & (self.estimator.doubted if self.estimator else False)
-        return np.flatnonzero(odd).tolist() if odd.sum() <= self.counted.sum() / 2 else []
+        doubted = self.estimator.doubted if self.estimator else False
+        odd: list[int] = (self.counted & doubted).nonzero()[0].tolist()
+        return odd if len(odd) <= np.count_nonzero(self.counted) / 2 else []
 
     @property
     def last_move_shows_at(self) -> int:
@@ -271,7 +270,8 @@ class Unit:
     def planner(self, goal: Goal, sweep_pct: float | None) -> Planner:
         """A planner for this sweep. From here on, easing off leads to that goal."""
         assert self.estimator
-        setting = replace(self.history.now, pace=self.pace_at(sweep_pct))
+        now = self.history.now
+        setting = KeySetting(now.keys_pct, now.slack, self.pace_at(sweep_pct))
         planner = Planner(self.estimator, setting, goal)
         self.overdrive.aim(planner.steady_keys(~self.fixed), self.keys_pct, self.fixed)
         return planner

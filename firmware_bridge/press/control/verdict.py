@@ -53,7 +53,7 @@ def report(unit: Unit, target: Target) -> InkReport:
         (unit.watch.unresponsive, "the colour does not follow the key; check the duct"),
         (limited, "the key is at its limit"),
     ):
-        if named := np.flatnonzero(zones).tolist():
+        if named := zones.nonzero()[0].tolist():
             notes.append(f"{name_zones(named)}: {note}.")
             zone_notes |= dict.fromkeys(named, f"{note.capitalize()}.")
     return _report(
@@ -141,7 +141,7 @@ def _few_zones_note(unit: Unit, unconfirmed: list[int]) -> list[str]:
 
 def _is_on_target(error: Floats, tolerance: float) -> bool:
     out = np.abs(error[np.isfinite(error)]) > tolerance
-    return bool(out.size and out.sum() <= _BAD_ZONE_SHARE * out.size)
+    return bool(out.size and np.count_nonzero(out) <= _BAD_ZONE_SHARE * out.size)
 
 
 def operating_point(unit: Unit, sheet: int, target: Target) -> OperatingPoint | None:

@@ -43,8 +43,10 @@ def is_level_off(error: Floats, *, resting: bool) -> bool:
 
 def level(error: Floats, ours: Mask) -> Floats:
     """The unit's error at each moment: that of the middle half, as a few zones may be far out."""
-    ordered, quarter = np.sort(error[:, ours]), ours.sum() // 4
-    return np.asarray(ordered[:, quarter : ours.sum() - quarter].mean(axis=1))
+    ordered = np.sort(error.compress(ours, axis=1))
+    quarter = ordered.shape[1] // 4
+    middle = ordered[:, quarter : ordered.shape[1] - quarter]
+    return np.asarray(middle.sum(axis=1) / middle.shape[1])
 
 
 def _mean_error(error: Floats, ours: Mask) -> float:

@@ -26,6 +26,7 @@ from chromaloop.firmware_bridge.press.inking.ink_train import (
     Stretch,
 )
 from chromaloop.firmware_bridge.press.inking.key_history import LATE_SHEETS, KeyHistory
+from chromaloop.firmware_bridge.press.inking.odd_readings import stands_out
 
 # A zone's noise is learnt: from this first guess, worth so many readings, and within this range.
 _NOISE_DENSITY, _NOISE_READINGS, _NOISE_RANGE = 0.015, 24, (0.009, 0.04)
@@ -47,6 +48,7 @@ _LONGEST_DRIFT_SHEETS = 5000
 _SURPRISE_SIGMAS, _SURPRISE_FILM = 4.5, 0.12
 # So does one this far from those around it: at the first scan, and later.
 _FIRST_ODD_DENSITY, _ODD_DENSITY = 0.2, 0.13
+_SEEN_CONSTANTS = np.array([Constant.LOG_EXPONENT, Constant.SURGE])
 
 _Density = TypeVar("_Density", float, Floats)
 
@@ -91,7 +93,7 @@ class Estimator:
         began: int | None = None,
     ) -> Self:
         """Starts from the first scan of an unknown unit, on a job that `began` at that sheet."""
-        doubt = _stands_out(density, _FIRST_ODD_DENSITY)
+        doubt = stands_out(density, _FIRST_ODD_DENSITY)
         believed, zones = np.isfinite(density) & (doubt == 0), np.arange(len(density))
         ratio = np.interp(zones, zones[believed], density[believed]) / reference_density
         film = np.maximum(ratio, 0.1) ** np.exp(-PRIOR[Constant.LOG_EXPONENT][0])
@@ -134,7 +136,7 @@ class Estimator:
     def forecast_covariance(self, setting: KeySetting, impression: float) -> Floats:
         """The uncertainty of the film on that sheet, if the keys stay at `setting`."""
         by_state = self.train.steady_sensitivity(setting)
-        departure = np.eye(self._at.size)[self._at.film] - by_state
+        departure = np.eye(len(by_state), self._at.size, self._at.film.start) - by_state
         by_state += self.train.decay(impression - self._impression) @ departure
         return np.asarray(by_state @ self._belief.covariance @ by_state.T)
 
@@ -219,7 +221,7 @@ class Estimator:
     def _allow_for_change(self, density: Floats) -> None:
         """A first scan far from the forecast means that the press is not as it was learnt."""
         at, covariance = self._at, self._belief.covariance
-        believed = np.isfinite(density) & (_stands_out(density, _FIRST_ODD_DENSITY) == 0)
+        believed = np.isfinite(density) & (stands_out(density, _FIRST_ODD_DENSITY) == 0)
         seen, film = self._compare(density, believed), self.film
         common = seen.gap.mean()
         if common**2 > _CHANGE_SIGMAS**2 * seen.gap_covariance.mean():
@@ -252,33 +254,36 @@ class Estimator:
 
     def _add_uncertainty(self, film: Floats, sheets: int) -> None:
         at, covariance = self._at, self._belief.covariance
-        drift, wander = self._drift.share * sheets * np.array([_UNIT_DRIFT, _GAIN_WANDER])
+        weight = self._drift.share * sheets
+        drift, wander = weight * _UNIT_DRIFT, weight * _GAIN_WANDER
         model_error = _MODEL_ERROR * (film - self.film)
         # The unit's drift raises film and gain together.
-        covariance[at.film, at.film] += drift * np.outer(film, film) + np.outer(
-            model_error, model_error
-        )
-        covariance[at.film, Constant.LOG_GAIN] += drift * film
-        covariance[Constant.LOG_GAIN, at.film] += drift * film
+        of_film, raised = covariance[at.film, at.film], drift * film
+        of_film += raised[:, None] * film + model_error[:, None] * model_error
+        covariance[at.film, Constant.LOG_GAIN] += raised
+        covariance[Constant.LOG_GAIN, at.film] += raised
         covariance[Constant.LOG_GAIN, Constant.LOG_GAIN] += drift + wander
         # A zone's drift raises its film and lowers its demand.
-        own, demand = np.arange(at.size)[at.film], np.arange(at.size)[at.log_demand]
-        covariance[own, own] += (_ZONE_DRIFT * film**2 + _FILM_WANDER) * sheets + model_error**2
-        covariance[demand, demand] += (_ZONE_DRIFT + _DEMAND_WANDER) * sheets
-        covariance[own, demand] -= _ZONE_DRIFT * sheets * film
-        covariance[demand, own] = covariance[own, demand]
+        own, demand = at.film, at.log_demand
+        _add_diagonal(of_film, (_ZONE_DRIFT * film**2 + _FILM_WANDER) * sheets + model_error**2)
+        _add_diagonal(covariance[demand, demand], (_ZONE_DRIFT + _DEMAND_WANDER) * sheets)
+        for mixed in (covariance[own, demand], covariance[demand, own]):
+            _add_diagonal(mixed, -_ZONE_DRIFT * sheets * film)
 
     def _weigh_surprises(self, seen: _Comparison, density: Floats) -> bool:
         """Whether there were any."""
         measured = np.isfinite(density)
         at, covariance = self._at, self._belief.covariance
-        variance = seen.gap_covariance.diagonal()
-        gap, surprise = np.zeros((2, len(measured)))
-        gap[measured] = seen.gap
-        limit = np.maximum(_SURPRISE_SIGMAS * np.sqrt(variance), _SURPRISE_FILM)
-        surprise[measured] = np.sign(seen.gap) * (np.abs(seen.gap) > limit)
+        limit = np.maximum(_SURPRISE_SIGMAS * seen.gap_covariance.diagonal() ** 0.5, _SURPRISE_FILM)
+        is_far = np.abs(seen.gap) > limit
         # Just after a large move the forecast is loose, but not for one zone alone.
-        surprise = np.where(surprise, surprise, _stands_out(density - self.density, _ODD_DENSITY))
+        surprise = stands_out(density - self.density, _ODD_DENSITY)
+        if not (is_far.any() or surprise.any()):
+            self._doubt = np.where(measured, 0.0, self._doubt)
+            return False
+        gap = np.zeros(len(measured))
+        gap[measured] = seen.gap
+        surprise[measured] = np.where(is_far, np.sign(seen.gap), surprise[measured])
         if abs(surprise.sum()) > measured.sum() / 2:
             surprise[measured] = np.sign(surprise.sum())
         confirmed = surprise * self._doubt > 0
@@ -290,7 +295,7 @@ class Estimator:
             covariance[at.log_demand, at.log_demand] += np.diag(
                 np.minimum(jump / self.film**2, 0.1)
             )
-        return bool(surprise.any())
+        return True
 
     def _doubt_leaning_zones(self, seen: _Comparison, believed: Mask) -> bool:
         """A zone that misses the same way scan after scan is not noisy: its key is misjudged."""
@@ -311,18 +316,17 @@ class Estimator:
         film, exponent = self.film[measured], self.train.exponent
         seen = self.film_for(density[measured])
         per_density = film ** (1 - exponent) / (exponent * self.reference_density)
-        noise = _SHEET_NOISE_DENSITY**2 * np.outer(per_density, per_density)
         far_off = _FAR_FILM_DOUBT * seen * np.log(seen) ** 2
-        noise += np.diag((self.noise_density * per_density) ** 2)
         # Each stop has a surge of its own.
         surge = film * self._surge_left
-        noise += _SURGE_SIGMA**2 * np.outer(surge, surge)
+        of_sheet = np.array([_SHEET_NOISE_DENSITY * per_density, _SURGE_SIGMA * surge])
+        noise = of_sheet.T @ of_sheet
+        _add_diagonal(noise, (self.noise_density * per_density) ** 2)
         # A reading depends on its zone's film and on the exponent, which no first scan can show.
-        rows, covariance = self._at.film.start + np.flatnonzero(measured), self._belief.covariance
-        others = [Constant.LOG_EXPONENT, Constant.SURGE]
-        by_others = np.column_stack([film * np.log(film) * (not first), surge])
-        shared = covariance[rows] + by_others @ covariance[others]
-        expected = shared[:, rows] + shared[:, others] @ by_others.T
+        rows, covariance = self._at.film.start + measured.nonzero()[0], self._belief.covariance
+        by_others = np.array([film * np.log(film) * (not first), surge])
+        shared = covariance[rows] + by_others.T @ covariance[_SEEN_CONSTANTS]
+        expected = shared.take(rows, axis=1) + shared[:, _SEEN_CONSTANTS] @ by_others
         gap = seen - film - self.train.surge * surge
         return _Comparison(gap, expected + noise, far_off, shared)
 
@@ -341,18 +345,5 @@ class Estimator:
         self.noise_density = min(max(noise, _NOISE_RANGE[0]), _NOISE_RANGE[1])
 
 
-def _stands_out(density: Floats, least: float) -> Floats:
-    """+1 or -1 for each value that is unlike those around it."""
-    doubt, measured = np.zeros(len(density)), np.isfinite(density)
-    values = density[measured]
-    if len(values) >= 3:
-        width = 5 if len(values) > 4 else len(values)
-        window = values[
-            np.clip(np.arange(len(values)) - 2, 0, len(values) - width)[:, None] + np.arange(width)
-        ]
-        around = np.sort(window, axis=1)[:, (width - 1) // 2 : width // 2 + 1].mean(axis=1)
-        # With three or four readings, most steps touch the odd one.
-        steps = np.sort(np.abs(np.diff(values)))
-        odd = np.abs(values - around) > max(least, 6 * steps[len(steps) // 2] * (len(values) > 4))
-        doubt[measured] = np.sign(values - around) * (odd & ~odd.all())
-    return doubt
+def _add_diagonal(block: Floats, variances: Floats | float) -> None:
+    block.flat[:: len(block) + 1] += variances

@@ -53,10 +53,11 @@ class PlateChange(NamedTuple):
     impression: int
     chance: float
 
-    def unforeseen(self, since: int, until: int, delay: float, zones: int) -> Floats:
+    def unforeseen(self, since: int, until: int, delay: float, zones: int) -> Floats | float:
         """The covariance that the other job's ink, still arriving, adds to the film."""
         before, after = (_arrived(at - self.impression, delay) for at in (since, until))
-        return self.chance * (after - before) * _LEFT_FEED.covariance(zones)
+        share = self.chance * (after - before)
+        return share and share * _LEFT_FEED.covariance(zones)
 
 
 class _Account(NamedTuple):

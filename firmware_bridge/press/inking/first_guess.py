@@ -69,7 +69,7 @@ class Belief:
         self.lowest[at.log_demand], self.highest[at.log_demand] = -2, 2
 
     def shift(self, change: Floats) -> InkTrain:
-        self.state = np.clip(self.state + change, self.lowest, self.highest)
+        self.state = (self.state + change).clip(self.lowest, self.highest)
         return InkTrain(self.state, self.form)
 
 

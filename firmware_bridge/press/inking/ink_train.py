@@ -9,7 +9,7 @@ is what sweep and speed do to every key's ink.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -17,7 +17,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chromaloop.colorimetry.readings import Floats
+from chromaloop.colorimetry.readings import Floats, Mask
 
 
 class Constant(IntEnum):
@@ -112,8 +112,8 @@ class InkTrain:
         self._pace, self._powers = form.pace, state[POWERS].copy()
         self.surge = float(state[Constant.SURGE])
         self._at = Layout(zones)
-        gain, storage, backflow, smear, exponent = np.exp(state[: Constant.SPILL])
-        self.exponent = float(exponent)
+        gain, storage, backflow, smear, exponent = np.exp(state[: Constant.SPILL]).tolist()
+        self.exponent: float = exponent
         self.delay = float(state[Constant.DELAY])
         self.backlash_pct = float(state[Constant.BACKLASH_PCT])
         self._assumed_pct = form.assumed_pct
@@ -130,7 +130,8 @@ class InkTrain:
         self._spill = _spill_change(zones) * by_key
         self._inflow = np.eye(zones) * by_key + state[Constant.SPILL] * self._spill
         self._rates, self._modes = np.linalg.eigh(np.diag(self._demand) - self._smear)
-        self._modal_response = (self._modes / self._rates).T @ self._inflow
+        self._modal_inflow = self._modes.T @ self._inflow
+        self._modal_response = self._modal_inflow / self._rates[:, None]
         # The film that 1 % of each key's opening gives in the end, at a drive of 1.
         self.steady_response: Floats = self._modes @ self._modal_response
 
@@ -141,7 +142,9 @@ class InkTrain:
 
     def lift_pct(self, setting: KeySetting) -> Floats:
         """How far each key stands above the point where it shuts; negative when past it."""
-        keys_pct = setting.keys_pct + (self.step_gain - 1) * self._travel_pct(setting)
+        keys_pct = setting.keys_pct
+        if self._assumed_pct is not None:
+            keys_pct = keys_pct + (self.step_gain - 1) * (keys_pct - self._assumed_pct)
         return keys_pct - self.key_zero_pct - self.backlash_pct / 2 * setting.slack
 
     def travel_to_shut_pct(self, setting: KeySetting) -> Floats:
@@ -156,17 +159,17 @@ class InkTrain:
 
     def decayed(self, departure: Floats, sheets: Floats) -> Floats:
         """What remains of a departure from the steady film; one row per entry of `sheets`."""
-        remaining = np.exp(-np.outer(sheets, self._rates))
+        remaining = np.exp(sheets[:, None] * -self._rates)
         return np.asarray((remaining * (departure @ self._modes)) @ self._modes.T)
 
     def decay(self, sheets: float) -> Floats:
         """The matrix that takes a departure from the steady film so many sheets on."""
         return np.asarray((self._modes * np.exp(-sheets * self._rates)) @ self._modes.T)
 
-    def step_response(self, sheets: Floats) -> Floats:
-        """The film that 1 % of each key has added; one matrix per entry of `sheets`."""
-        reached = -np.expm1(-np.outer(sheets, self._rates))
-        return np.asarray(self._modes @ (reached[..., None] * self._modal_response))
+    def step_response(self, sheets: Floats, keys: Mask | slice = slice(None)) -> Floats:
+        """The film that 1 % of each of these keys has added; one matrix per entry of `sheets`."""
+        reached = -np.expm1(sheets[:, None] * -self._rates)
+        return np.asarray(self._modes @ (reached[..., None] * self._modal_response[:, keys]))
 
     def advance(self, film: Floats, stretches: Iterable[Stretch]) -> Floats:
         modal = film @ self._modes
@@ -179,50 +182,65 @@ class InkTrain:
         self, film: Floats, stretches: Iterable[Stretch]
     ) -> tuple[Floats, Floats]:
         """Advances the film as `advance` does, and gives its derivative by the state too."""
-        modal, steady = film @ self._modes, None
-        by_state = np.zeros((len(film), self._at.size))
-        by_state[:, self._at.film] = self._modes.T
-        for setting, sheets in stretches:
-            before, steady = steady, self._modal_response @ self._opening_pct(setting)
-            if before is not None:
-                by_state[:, Constant.DELAY] -= self._rates * (steady - before)
-            spans = self._rates * sheets
-            left, reached = np.exp(-spans), -np.expm1(-spans)
-            fading = (modal - steady) * spans * left
-            # The film averaged over the stretch, late sheets counting most.
-            typical = self._modes @ (steady + fading / reached)
-            by_state *= left[:, None]
-            by_state += (self._modes * (reached / self._rates)).T @ self._flows(typical, setting)
-            by_state[:, Constant.LOG_STORAGE] += fading
-            modal = steady + left * (modal - steady)
+        if not (held := list(stretches)):
+            return film.copy(), np.eye(len(film), self._at.size, self._at.film.start)
+        # These have a row for each stretch, and a column for each mode.
+        settings = [setting for setting, _ in held]
+        openings = np.array([self._opening_pct(setting) for setting in settings])
+        steady = openings @ self._modal_response.T
+        spans = np.array([sheets for _, sheets in held])[:, None] * self._rates
+        left, reached = np.exp(-spans), -np.expm1(-spans)
+        modal, fading = film @ self._modes, spans * left
+        for at, rest in enumerate(steady):
+            departure = modal - rest
+            fading[at] *= departure
+            modal = rest + left[at] * departure
+        lasting = np.ones_like(left)  # what the later stretches leave of each
+        lasting[:-1] = left[:0:-1].cumprod(axis=0)[::-1]
+        # The film averaged over each stretch, late sheets counting most.
+        typical = (steady + fading / reached) @ self._modes.T
+        by_state = self._by_state(settings, openings, typical, lasting * reached / self._rates)
+        by_state[:, self._at.film] = (self._modes * (lasting[0] * left[0])).T
+        by_state[:, Constant.LOG_STORAGE] = np.vecdot(lasting.T, fading.T)
+        steps = self._rates * (steady[:-1] - steady[1:])
+        by_state[:, Constant.DELAY] = np.vecdot(lasting[:-1].T, steps.T)
         return self._modes @ modal, self._modes @ by_state
 
     def steady_sensitivity(self, setting: KeySetting) -> Floats:
         """The derivative of `steady_film` by the state."""
-        flows = self._flows(self.steady_film(setting), setting)
-        return np.asarray((self._modes / self._rates) @ (self._modes.T @ flows))
-
-    def _travel_pct(self, setting: KeySetting) -> Floats:
-        keys_pct = setting.keys_pct
-        return keys_pct - (keys_pct if self._assumed_pct is None else self._assumed_pct)
+        opening = self._opening_pct(setting)[None]
+        film, sheets = opening @ self.steady_response.T, 1 / self._rates[None]
+        return np.asarray(self._modes @ self._by_state([setting], opening, film, sheets))
 
     def _opening_pct(self, setting: KeySetting) -> Floats:
         return np.maximum(self.lift_pct(setting), 0) * self.drive(setting.pace)
 
-    def _flows(self, film: Floats, setting: KeySetting) -> Floats:
-        """The derivative by the state of the film gained per sheet."""
-        opening = self._opening_pct(setting)
-        open_inflow = self._inflow * ((opening > 0) * self.drive(setting.pace))
-        by_state = np.zeros((len(film), self._at.size))
-        by_state[:, Constant.LOG_GAIN] = self._inflow @ opening
-        by_state[:, POWERS] = by_state[:, Constant.LOG_GAIN, None] * (setting.pace - self._pace)
-        by_state[:, Constant.LOG_BACKFLOW] = -self._backflow * film
-        by_state[:, Constant.LOG_SMEAR] = self._smear @ film
-        by_state[:, Constant.SPILL] = self._spill @ opening
-        by_state[:, Constant.BACKLASH_PCT] = open_inflow @ setting.slack / -2
-        by_state[:, Constant.LOG_STEP_GAIN] = (
-            open_inflow @ self._travel_pct(setting) * self.step_gain
-        )
-        np.fill_diagonal(by_state[:, self._at.log_demand], -self._demand * film)
-        by_state[:, self._at.key_zero] = -open_inflow
+    def _by_state(
+        self, settings: Sequence[KeySetting], openings: Floats, films: Floats, sheets: Floats
+    ) -> Floats:
+        """The derivative by the state of the film that each mode gains.
+
+        Each setting has a row in the arrays. `sheets` says for how many each mode keeps its gain.
+        """
+        paces = np.array([setting.pace for setting in settings]) - self._pace
+        open_drive: Floats = np.exp(paces @ self._powers)[:, None] * (openings > 0)
+        by_key, slack = self._inflow.T, np.array([setting.slack for setting in settings])
+        inflow = openings @ by_key
+        per_sheet = {
+            Constant.LOG_GAIN: inflow,
+            Constant.SWEEP_POWER: inflow * paces[:, :1],
+            Constant.SPEED_POWER: inflow * paces[:, 1:],
+            Constant.LOG_BACKFLOW: -self._backflow * films,
+            Constant.LOG_SMEAR: films @ self._smear,
+            Constant.SPILL: openings @ self._spill.T,
+            Constant.BACKLASH_PCT: (open_drive * slack / -2) @ by_key,
+        }
+        if self._assumed_pct is not None:
+            travel_pct = np.array([setting.keys_pct for setting in settings]) - self._assumed_pct
+            per_sheet[Constant.LOG_STEP_GAIN] = (open_drive * travel_pct * self.step_gain) @ by_key
+        by_state = np.zeros((len(by_key), self._at.size))
+        modal = np.array(list(per_sheet.values())) @ self._modes
+        by_state[:, list(per_sheet)] = np.vecdot(modal.mT, sheets.T).T
+        by_state[:, self._at.log_demand] = self._modes.T * (sheets.T @ (-self._demand * films))
+        by_state[:, self._at.key_zero] = self._modal_inflow * (sheets.T @ -open_drive)
         return by_state

@@ -17,7 +17,15 @@ _SLACK_TRAVEL_PCT = 1.0
 
 def moved_to(before: KeySetting, keys_pct: Floats, pace: Floats) -> KeySetting:
     slack = before.slack + (keys_pct - before.keys_pct) * 2 / _SLACK_TRAVEL_PCT
-    return KeySetting(keys_pct, np.clip(slack, -1, 1), pace)
+    return KeySetting(keys_pct, slack.clip(-1, 1), pace)
+
+
+def _partly_arrived(new: KeySetting, old: KeySetting) -> KeySetting:
+    return KeySetting(
+        new.keys_pct + LATE_SHARE * (old.keys_pct - new.keys_pct),
+        new.slack + LATE_SHARE * (old.slack - new.slack),
+        new.pace + LATE_SHARE * (old.pace - new.pace),
+    )
 
 
 class KeyHistory:
@@ -45,10 +53,7 @@ class KeyHistory:
         ):
             if until > since:
                 new, old = self.at(since), self.at((since + until) / 2 - LATE_SHEETS)
-                keys_pct = new.keys_pct + LATE_SHARE * (old.keys_pct - new.keys_pct)
-                slack = new.slack + LATE_SHARE * (old.slack - new.slack)
-                pace = new.pace + LATE_SHARE * (old.pace - new.pace)
-                yield KeySetting(keys_pct, slack, pace), until - since
+                yield new if new is old else _partly_arrived(new, old), until - since
 
     def age(self, impression: int, revolutions: int) -> None:
         """Allows for turns at that impression, which the press's counter left out."""

@@ -35,6 +35,8 @@ _UNCOUNTED_WEIGHT = 0.001
 _FLOODED_WEIGHT = 0.25
 # Moving costs these shares of its effect, since the effect is uncertain.
 _MOVE_COST, _RAGGED_MOVE_COST, _SECOND_MOVE_SHARE = 0.015, 0.022, 0.5
+# The second move is the difference of the two unknowns.
+_MOVE_SHARES = np.array([[1, 0], [0, 0]]) + _SECOND_MOVE_SHARE * np.array([[1, -1], [-1, 1]])
 # Moves that follow scans by themselves would chase their noise, and wear the keys for no gain in
 # sheets. They cost this much, and are charged for their number in so many sheets.
 _FEEDBACK_COST, _FEEDBACK_RAGGED_COST, _CHARGED_SHEETS = 0.37, 0.007, 100
@@ -78,10 +80,12 @@ class Planner:
         self._tolerances_per_film = train.exponent * goal.density / film / goal.tolerance
         self._steady = train.steady_film(setting)
         self._response = train.drive(setting.pace) * train.steady_response
-        departure = self._steady - film
-        self._steady_error = departure - _spill_of_locked(self._response, departure, goal.locked)
+        self._steady_error = self._steady - film
+        if goal.locked.any():
+            self._steady_error -= _spill_of_locked(self._response, self._steady_error, goal.locked)
         to_lowest, to_highest = (pct - setting.keys_pct for pct in goal.key_range_pct)
-        to_shut = -np.maximum(train.lift_pct(setting), 0) - _PAST_SHUT_PCT
+        self._lift_pct = train.lift_pct(setting)
+        to_shut = -np.maximum(self._lift_pct, 0) - _PAST_SHUT_PCT
         self._to_shut = np.maximum(to_shut, np.minimum(to_lowest, 0))
         self._to_open = np.maximum(to_highest, 0)
 
@@ -97,33 +101,39 @@ class Planner:
         if not (needed := self._needed(error[_MOMENTS < 2], now + train.delay + span)).any():
             return keys_pct
         window = window.only(needed)
+        if not (free := window.highest_pct > window.lowest_pct).any():
+            return keys_pct
 
-        # The unknowns are the keys after each move, less the keys now.
+        # The unknowns are the free keys after each move, less the keys now.
         drive = train.drive(self._setting.pace)
-        first, second = (drive * train.step_response(np.maximum(sheets - n, 0)) for n in (0, span))
+        since_moves = np.concatenate([sheets, np.maximum(sheets - span, 0)])
+        steps = drive * train.step_response(since_moves, free)
+        first, second = steps[: len(sheets)], steps[len(sheets) :]
         effect = np.concatenate([first - second, second], axis=2)
-        strength = (first[1] ** 2).sum(axis=0)
-        # The second move is the difference of the two unknowns.
-        shares = np.array([[1, 0], [0, 0]]) + _SECOND_MOVE_SHARE * np.array([[1, -1], [-1, 1]])
+        strength = drive**2 * (train.step_response(np.array([span]))[0] ** 2).sum(axis=0)
         costs = _costs(goal)
         is_chasing_drift = goal.is_running and interval < SHORTEST_SPAN_SHEETS  # with no sweep
         if goal.can_ease and self._estimator.scans and not is_chasing_drift:
             costs = _FEEDBACK_COST * max(_CHARGED_SHEETS / interval, 1), _FEEDBACK_RAGGED_COST
-        caution = np.kron(shares, _move_cost(strength, *costs))
+        one_move = _move_cost(strength, *costs)[free][:, free]
+        caution = (_MOVE_SHARES[:, None, :, None] * one_move[:, None]).reshape(effect.shape[2], -1)
 
         def best(zone_weights: Floats) -> Floats:
-            weight = np.sqrt(np.outer(_MOMENT_WEIGHTS, zone_weights))
-            weighted = (effect * weight[..., None]).reshape(-1, 2 * zones)
+            weight = np.sqrt(_MOMENT_WEIGHTS[:, None] * zone_weights)
+            weighted = (effect * weight[..., None]).reshape(-1, len(caution))
             room = self._overdrive_room(self._steady_error + lag, zone_weights == 1)
             cost, gradient = caution + weighted.T @ weighted, weighted.T @ (error * weight).ravel()
-            return _solve(cost, gradient, *self._constraints(window, *room))
+            solved = _solve(cost, gradient, *self._constraints(window, free, *room))
+            moves = np.zeros((2, zones))
+            moves[:, free] = solved.reshape(2, -1)
+            return moves.ravel()
 
         move = self._sparing_flooded_zones(best)[:zones]
         move_density = move * np.sqrt(strength) * self._tolerances_per_film * goal.tolerance
         move[np.abs(move_density) < _LEAST_EFFECT_DENSITY] = 0
         way = np.sign(move)
         backlash = train.backlash_pct / 2 * (way - self._setting.slack) * np.abs(way)
-        dead_travel = np.maximum(-train.lift_pct(self._setting), 0) * (way > 0)
+        dead_travel = np.maximum(-self._lift_pct, 0) * (way > 0)
         return window.nearest(
             keys_pct + (move + backlash + dead_travel) / train.step_gain, key_step_pct
         )
@@ -139,7 +149,7 @@ class Planner:
             cost, gradient = caution + weighted @ response, weighted @ self._steady_error
             return _solve(cost, gradient, no_rows, self._to_open * free, self._to_shut * free)
 
-        lift_pct = np.maximum(train.lift_pct(self._setting), 0) + self._sparing_flooded_zones(best)
+        lift_pct = np.maximum(self._lift_pct, 0) + self._sparing_flooded_zones(best)
         tolerances_per_pct = response.sum(axis=1) * self._tolerances_per_film
         harmless_pct = np.where(self._ours, _HARMLESS_SHARE / tolerances_per_pct, np.inf)
         return SteadyKeys(lift_pct + train.key_zero_pct, harmless_pct, train.backlash_pct)
@@ -171,7 +181,7 @@ class Planner:
         lag = self._estimator.forecast(now + train.delay + LATE_SHEETS) - self._steady
         error = self._steady_error + train.decayed(lag, sheets - (1 - LATE_SHARE) * LATE_SHEETS)
         surge = train.surge * self._goal.surge_left * surge_fade(train.delay + sheets)
-        return lag, error + np.outer(surge, self._film)
+        return lag, error + surge[:, None] * self._film
 
     def _needed(self, error: Floats, impression: float) -> Mask:
         """The keys that may move, given the film's error at the next few moments."""
@@ -191,7 +201,7 @@ class Planner:
     def _overdrive_room(self, error: Floats, bound: Mask) -> tuple[Floats, Floats]:
         """How far the first move may lower and raise the steady film. Staying put is allowed."""
         if self._goal.can_ease:
-            below, above = np.full_like(error, _UNBOUNDED), _MOST_OVERDRIVE * self._film
+            below, above = np.full(len(error), _UNBOUNDED), _MOST_OVERDRIVE * self._film
             bound = self._ours
         else:
             tolerance = 1 / self._tolerances_per_film
@@ -203,18 +213,17 @@ class Planner:
         )
 
     def _constraints(
-        self, window: KeyWindow, least_film: Floats, most_film: Floats
+        self, window: KeyWindow, free: Mask, least_film: Floats, most_film: Floats
     ) -> tuple[Floats, Floats, Floats]:
         """Rows, and the upper and lower bounds of both moves and then of those rows."""
-        keys, zones = self._setting.keys_pct, len(most_film)
-        free = window.highest_pct > window.lowest_pct
-        gap = np.diff(keys)
+        keys, zones = self._setting.keys_pct, len(free)
+        gap = neighbour_steps(zones) @ keys
         room = np.maximum(window.neighbour_pct - _NEIGHBOUR_MARGIN_PCT, np.abs(gap))
-        rows = np.zeros((2 * zones - 1, 2 * zones))
-        rows[:, :zones] = np.vstack([neighbour_steps(zones), self._response])
-        upper = [window.highest_pct - keys, self._to_open * free, room - gap, most_film]
+        by_first = np.concatenate([neighbour_steps(zones), self._response])[:, free]
+        rows = np.concatenate([by_first, np.zeros(by_first.shape)], axis=1)
+        upper = [(window.highest_pct - keys)[free], self._to_open[free], room - gap, most_film]
         lowest = np.maximum(window.lowest_pct - keys, self._to_shut)
-        lower = [lowest, self._to_shut * free, -room - gap, least_film]
+        lower = [lowest[free], self._to_shut[free], -room - gap, least_film]
         return rows, np.concatenate(upper), np.concatenate(lower)
 
     def _sparing_flooded_zones(self, best: Callable[[Floats], Floats]) -> Floats:
@@ -239,20 +248,19 @@ def _costs(goal: Goal) -> tuple[float, float]:
 
 def _move_cost(strength: Floats, size_cost: float, ragged_cost: float) -> Floats:
     steps = neighbour_steps(len(strength))
-    ragged = steps.T @ (steps * (strength[1:] + strength[:-1])[:, None] / 2)
-    return np.asarray(size_cost * np.diag(strength) + ragged_cost * ragged)
+    cost = (steps.T * (ragged_cost / 2 * (strength[1:] + strength[:-1]))) @ steps
+    cost.flat[:: len(cost) + 1] += size_cost * strength
+    return np.asarray(cost)
 
 
 def _spill_of_locked(response: Floats, departure: Floats, locked: Mask) -> Floats:
     """The film that locked zones spill. It is the operator's wish, so nothing may cancel it."""
-    if not locked.any():
-        return np.zeros_like(departure)
     own = response[np.ix_(locked, locked)]
     return response[:, locked] @ np.linalg.lstsq(own, departure[locked], rcond=0.05)[0]
 
 
 def _solve(cost: Floats, gradient: Floats, rows: Floats, upper: Floats, lower: Floats) -> Floats:
-    scale = cost.diagonal().mean()
+    scale = cost.trace() / len(cost)
     moves, _, status, _ = daqp.solve(
         cost / scale, gradient / scale, rows, upper, lower, np.zeros(len(upper), np.intc)
     )

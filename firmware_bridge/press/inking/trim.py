@@ -6,7 +6,6 @@ steps by which keys would roughen the profile.
 
 import numpy as np
 
-from chromaloop.colorimetry.readings import Floats
 from chromaloop.firmware_bridge.press.inking.dead_band import is_level_off, level
 from chromaloop.firmware_bridge.press.inking.planner import SHORTEST_SPAN_SHEETS, Goal, Planner
 
@@ -22,11 +21,10 @@ def trim(planner: Planner, goal: Goal, now: int, interval: int, step: float) -> 
     if interval < SHORTEST_SPAN_SHEETS:  # keys then do better, as they may be overdriven further
         return None
     ours, sheets = goal.counted & ~goal.locked, interval * _MOMENTS
-    error = level(planner.errors(now, sheets), ours)
     # As for the keys, a second move is planned for the next scan.
-    effect: Floats = np.column_stack(
-        [level(planner.sweep_effect(np.maximum(sheets - n, 0)), ours) for n in (0, interval)]
-    )
+    effects = planner.sweep_effect(np.concatenate([sheets, np.maximum(sheets - interval, 0)]))
+    levels = level(np.concatenate([planner.errors(now, sheets), effects]), ours).reshape(3, -1)
+    error, effect = levels[0], levels[1:].T
     effect, gain = effect[:-1], effect[-1, 0]
     if np.abs(error).max() > _FURTHEST or not 0 < gain * step < _COARSEST_STEP:
         return None
@@ -35,5 +33,5 @@ def trim(planner: Planner, goal: Goal, now: int, interval: int, step: float) -> 
         return 0.0
     caution = _MOVE_COST * gain**2 * np.eye(2)
     move = np.linalg.solve(effect.T @ effect + caution, -effect.T @ coming)[0]
-    least, most = (np.array([-_MOST_OVERDRIVE, _MOST_OVERDRIVE]) - error[-1]) / gain
-    return float(np.clip(move, least, most))
+    least, most = ((end - error[-1]) / gain for end in (-_MOST_OVERDRIVE, _MOST_OVERDRIVE))
+    return float(min(max(move, least), most))

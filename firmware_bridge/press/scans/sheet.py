@@ -39,7 +39,8 @@ class ScannedSheet:
 
 def zone_mask(setup: PressSetup, zones: Iterable[int]) -> Mask:
     mask = np.zeros(setup.zones, bool)
-    mask[list(zones)] = True
+    if listed := list(zones):
+        mask[listed] = True
     return mask
 
 
