@@ -99,23 +99,26 @@ class Grid:
 
     def numbers(self, column: str | int) -> Floats:
         """Parses a column. A blank or missing cell is NaN, and any other text is an error."""
-        position = self._position(column)
-        try:
-            values = np.array(self._readable(self.columns[position]), dtype=float)
-        except ValueError:
-            self._check_decoded(position)
-            values = np.array([self._number(row, position) for row in range(len(self))])
-        if (beyond := np.abs(values) > MAX_MAGNITUDE).any():
-            raise self.error(
-                f"the value is infinite, or past the limit of {MAX_MAGNITUDE:g}. Correct it.",
-                int(beyond.argmax()),
-                position,
-            )
-        return values
+        return self.matrix([column])[:, 0]
 
     def matrix(self, columns: Sequence[str | int]) -> Floats:
         """Several columns of numbers, side by side."""
-        return np.stack([self.numbers(column) for column in columns], axis=1)
+        positions = list(map(self._position, columns))
+        values = np.empty((len(self), len(positions)))
+        for at, position in enumerate(positions):
+            try:
+                values[:, at] = self._readable(self.columns[position])
+            except ValueError:
+                self._check_decoded(position)
+                values[:, at] = [self._number(row, position) for row in range(len(self))]
+        if (beyond := np.abs(values) > MAX_MAGNITUDE).any():
+            at, row = np.argwhere(beyond.T)[0].tolist()
+            raise self.error(
+                f"the value is infinite, or past the limit of {MAX_MAGNITUDE:g}. Correct it.",
+                row,
+                positions[at],
+            )
+        return values
 
     def take(self, rows: Sequence[int]) -> Self:
         columns: list[Column] = [
@@ -143,11 +146,11 @@ class Grid:
     def _position(self, column: str | int) -> int:
         if isinstance(column, int):
             return column
-        if column not in self:
+        if (name := normalise(column)) not in self.positions:
             found = ", ".join(self.headings[:12]) + (", ..." if len(self.headings) > 12 else "")
             raise self.error(f"has no column {column!r}, only {found}. Add or rename one.")
-        first, *others = self.positions[normalise(column)]
-        if normalise(column) in _LABELS:
+        first, *others = self.positions[name]
+        if not others or name in _LABELS:
             return first
         if any(self.unchecked_texts(other) != self.unchecked_texts(first) for other in others):
             raise self.error("several columns have this name. Rename all but one.", column=column)

@@ -39,6 +39,7 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip()
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", tidy(name).upper())
 
@@ -60,6 +61,7 @@ def wavelength_nm(name: str) -> float | None:
     return float(band[1].replace(",", ".")) if band else None
 
 
+@lru_cache(maxsize=4096)
 def sphere_geometry(name: str) -> str | None:
     """What the `SCI` of `L*(SCI)` or `400nm(SCI)` stands for."""
     mark = _SPECULAR.search(fold(name))

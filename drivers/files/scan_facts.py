@@ -1,7 +1,7 @@
 """What a table says of its whole scan, in a keyword or a column: sheet, side, purpose and date."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.job import SheetSide
@@ -74,12 +74,15 @@ def facts_by_row(table: Grid) -> dict[str, list[str]]:
             *_column_marks(table),
         ],
     }
-    facts = {
-        name: [_AND.join(dict.fromkeys(filter(None, row))) for row in zip(*columns, strict=True)]
-        for name, columns in stated.items()
-    }
+    facts = {name: _joined_rows(columns) for name, columns in stated.items()}
     facts["CREATED"] = _dates(table, keywords)
     return {name: cells for name, cells in facts.items() if any(cells)}
+
+
+def _joined_rows(columns: Sequence[Sequence[str]]) -> list[str]:
+    if len(columns) == 1:
+        return list(columns[0])
+    return [_AND.join(dict.fromkeys(filter(None, row))) for row in zip(*columns, strict=True)]
 
 
 def read_impression(source: str, cells: Iterable[str]) -> int | None:

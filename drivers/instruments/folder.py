@@ -176,10 +176,9 @@ class Folder:
             while self._ready and time.monotonic() < poll_at:
                 if scan := self._take(heapq.heappop(self._ready)):
                     return scan
-            now = time.monotonic()
-            if now >= deadline:
+            if time.monotonic() >= deadline:
                 return None
-            time.sleep(max(0, min(poll_at, deadline) - now))
+            self._watch.wait(min(poll_at, deadline))
 
     def _notice(self) -> None:
         try:

@@ -7,9 +7,11 @@ import os
 import stat
 import time
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+_GLANCE_S = 0.0005  # between looks at the folder's date alone, which cost far less than a poll
 _RECENT_FILES = 16  # checked at every poll: these are the ones that get finished or overwritten
 _SWEEP_S = 0.0001  # spent on the others at each poll, in turn
 _LISTING_SHARE = 0.02  # of the time, for listings that the folder's date gave no reason for
@@ -58,6 +60,14 @@ class FolderWatch:
         oldest_first = sorted(changed, key=changed.__getitem__)
         self._recent.extend(name for name in oldest_first if name not in self._recent)
         return {name: changed[name] for name in oldest_first}
+
+    def wait(self, until: float) -> None:
+        """Sleeps until that monotonic time, or until a file comes or goes."""
+        with suppress(OSError):  # `changes` will tell of it
+            while (left_s := until - time.monotonic()) > 0:
+                time.sleep(min(left_s, _GLANCE_S))
+                if self._folder.stat().st_mtime_ns != self._folder_dates[1]:
+                    return
 
     def _new_names(self, thorough: bool) -> set[str]:
         # A change is followed by a second listing, as two files may share one tick of the date.

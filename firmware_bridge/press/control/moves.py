@@ -106,6 +106,8 @@ def _trimmed_sweep(unit: Unit, goal: Goal, now: int, interval: int, steps: Steps
     if (change := trim(planner, goal, now, interval, steps.sweep_pct / sweep_pct)) is None:
         return None
     wanted_pct = sweep_pct * math.exp(change)
+    if abs(wanted_pct - sweep_pct) < steps.sweep_pct / 2:
+        return sweep_pct
     allowed_pct = toward_sweep(unit, wanted_pct, steps)
     return allowed_pct if allowed_pct and abs(allowed_pct - wanted_pct) < steps.sweep_pct else None
 

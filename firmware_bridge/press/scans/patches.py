@@ -19,7 +19,7 @@ _DENSITY_RANGE = (-0.3, 3.5)
 _DARKEST_PAPER_DENSITY = 0.55
 _FAINTEST_SOLID_DENSITY = 0.2
 # Seen from the paper, a solid lies within this angle of its aim at any film thickness.
-_WIDEST_ANGLE_DEG = 36
+_LEAST_COSINE = np.cos(np.radians(36))
 
 
 class UnusableScanError(Exception):
@@ -51,8 +51,8 @@ class Patches:
             return np.asarray(inked & (own > self._darkest - 0.25))
         paper = np.array(_TYPICAL.paper) if paper_lab is None else paper_lab
         seen, wanted = self.lab - paper, aim - paper
-        lengths = np.linalg.norm(seen, axis=1) * np.linalg.norm(wanted)
-        return np.asarray(inked & (seen @ wanted > lengths * np.cos(np.radians(_WIDEST_ANGLE_DEG))))
+        lengths = np.sqrt(np.vecdot(seen, seen) * (wanted @ wanted))
+        return np.asarray(inked & (seen @ wanted > lengths * _LEAST_COSINE))
 
     def filter_for(self, unit: UnitSetup, rows: Mask | None = None) -> int:
         if unit.ink in FILTERS:

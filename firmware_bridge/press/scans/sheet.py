@@ -83,7 +83,7 @@ def read_sheet(scan: Scanned, setup: PressSetup, *, believe_inks: bool = False) 
         if not counts.any():
             continue
         good = rows[unit.ink] & (believe_inks or patches.look_like(unit, paper_lab))
-        if (counts & ~good).sum() > _MOST_MISREAD * counts.sum():
+        if np.count_nonzero(counts & ~good) > _MOST_MISREAD * np.count_nonzero(counts):
             raise WrongInkError(
                 f"Its {unit.ink} patches do not look like {unit.ink}. "
                 "Check the ink in the duct, and that the sheet is from this job."
@@ -93,17 +93,16 @@ def read_sheet(scan: Scanned, setup: PressSetup, *, believe_inks: bool = False) 
             raise UnusableScanError(f"Its {unit.ink} patches were not all read through one filter.")
         zones = placement.zones[good]
         number = np.bincount(zones, minlength=setup.zones)
-        total = np.bincount(zones, patches.density[good, filter_], setup.zones)
+        divisor = np.where(number > 0, number, np.nan)
+        density = np.bincount(zones, patches.density[good, filter_], setup.zones) / divisor
         misread = np.bincount(placement.zones[rows[unit.ink] & ~good], minlength=setup.zones) > 0
-        density = total / np.where(number > 0, number, np.nan)
         believed, own = good & counts, patches.density[:, filter_]
-        median = np.sort(own[believed])[believed.sum() // 2]
+        median = np.sort(own[believed])[np.count_nonzero(believed) // 2]
         typical = believed & (np.abs(own - median) < _TYPICAL_DENSITY)
         lab = None
         if patches.lab is not None:
-            lab = np.zeros((setup.zones, 3))
-            np.add.at(lab, zones, patches.lab[good])
-            lab /= np.where(number > 0, number, np.nan)[:, None]
+            totals = [np.bincount(zones, each, setup.zones) for each in patches.lab[good].T]
+            lab = (totals / divisor).T
         solids[unit.index] = Solids(filter_, density, misread, believed, typical, lab)
     if not solids:
         raise UnusableScanError("It shows no solid of this job's inks. Check the bar's patches.")
