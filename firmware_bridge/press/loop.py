@@ -59,9 +59,9 @@ class PressLoop:
         self.setup = control.setup
         self._executor.begin(control, first)
         self._job_id = new_id()
-        self._load_priors()
         if self._learner and self._jobs.can_learn:
             self._learner.begin()
+        self._load_priors()
 
     @property
     def scale(self) -> Scale:
