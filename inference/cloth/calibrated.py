@@ -64,7 +64,7 @@ class FabricLaw:
     weights: Weights
 
     @classmethod
-    def fit(cls, data: Dataset, seed: int = 0) -> Self:
+    def fit(cls, data: Dataset, seed: int = 0, rough: bool = False) -> Self:
         yarns = split(data.inputs).colours
         colours, which = distinct_yarns(np.vstack(yarns))
         most_woven = np.argsort(-np.bincount(which), kind="stable")[:MOST_KNOWN_YARNS]
@@ -76,6 +76,7 @@ class FabricLaw:
             law._describe(yarns, construction) | law._recognise(yarns),
             _TERMS,
             data.outputs,
+            rough,
         )
         return replace(law, weights=weights)
 
@@ -144,7 +145,7 @@ class YarnLaw:
     forward: FabricLaw
 
     @classmethod
-    def fit(cls, data: Dataset, seed: int = 0) -> Self:
+    def fit(cls, data: Dataset, seed: int = 0, rough: bool = False) -> Self:
         (cloth, *warp), warp_share, densities = split(data.inputs)
         parts = [*warp, data.outputs, warp_share, *([] if densities is None else [densities])]
         names = data.input_names
@@ -156,7 +157,7 @@ class YarnLaw:
             outputs=cloth,
             output_names=names[:3],
         )
-        return cls(FabricLaw.fit(turned, seed))
+        return cls(FabricLaw.fit(turned, seed, rough))
 
     def predict(self, inputs: Array) -> Array:
         return self.forward.invert(inputs)

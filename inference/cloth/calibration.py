@@ -23,7 +23,7 @@ _SLOTS = {
 }
 _TUNING_WIDTH = _ENDS[-1]
 
-_ROUNDS = 10
+_ROUNDS, _ROUGH_ROUNDS = 10, 4
 _HALVINGS = 8
 _NUDGE = 1e-4
 _NUDGES = _NUDGE * np.eye(_TUNING_WIDTH + 1, _TUNING_WIDTH, k=-1)[:, None]  # the first is none
@@ -51,7 +51,11 @@ def tuning_of(values: Any) -> Tuning:
 
 
 def calibrate(
-    law: Callable[[Tuning], Floats], features: Features, terms: Sequence[Term], measured: Floats
+    law: Callable[[Tuning], Floats],
+    features: Features,
+    terms: Sequence[Term],
+    measured: Floats,
+    rough: bool,
 ) -> Weights:
     """Fits the terms of `law`, which gives each row's Lab. Terms without features are left out."""
     design = _Design(features, [t for t in terms if set(t.acts.values()) <= features.keys()])
@@ -67,7 +71,7 @@ def calibrate(
     weights = np.zeros(len(prior.variances))
     tuning = design.tuning(weights)
     missed = misses(tuning)
-    for round_ in range(_ROUNDS):
+    for round_ in range(_ROUGH_ROUNDS if rough else _ROUNDS):
         trust = _trust(missed)
         curvature, pull = design.normal_equations(metric @ _slopes(law, tuning), missed, trust)
         covariance = np.linalg.inv(curvature + np.diag(1 / prior.variances))
