@@ -1,11 +1,14 @@
-"""The default mixture model against a default scikit-learn forest through stock skl2onnx.
+"""The default mixture model against two scikit-learn forests through stock skl2onnx.
 
     python -m benchmarks.model_speed [--cache FOLDER] [--formulas N]
 
-Both learn the same 29,000 simulated formulas, and are scored on 5,000 others drawn alike. Each runs
+One forest has the default settings. The other is the smallest that comes within 5 % of the best
+error of any that is tried, on a fifth of the training rows.
+
+All learn the same 29,000 simulated formulas, and are scored on 5,000 others drawn alike. Each runs
 on one thread, in alternating rounds, on rows that change from call to call. Ours goes through
-`Model.predict`, with its law, bound and domain; the peer is a bare onnxruntime call.
-The peer's export takes minutes and 3 GB, so `--cache` keeps it. Linux only.
+`Model.predict`, with its law, bound and domain; a peer is a bare onnxruntime call.
+The default forest's export takes minutes and 3 GB, so `--cache` keeps it. Linux only.
 """
 
 import argparse
@@ -24,6 +27,7 @@ from skl2onnx.common.data_types import FloatTensorType
 from sklearn.ensemble import RandomForestRegressor
 
 from chromaloop.inference.dataset import Dataset, TableOptions
+from chromaloop.inference.forests import first_trees
 from chromaloop.inference.recipe import reader
 from chromaloop.inference.runtime import Model
 from chromaloop.inference.training import train
@@ -32,6 +36,8 @@ from chromaloop.workflows.models.tables import open_table
 
 ROWS, TEST_ROWS, ROUNDS = 29_000, 5_000, 21
 CALLS = {1: 500, 128: 20}  # in a round, by rows in a call
+TREES, LEAVES = (1, 2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 100), (1000, 2000, 4000, 8000, None)
+NEAR_BEST = 1.05
 
 # Each runs in a process of its own, and prints its CPU seconds and then its peak memory in kB.
 _TIMED = """
@@ -57,11 +63,26 @@ def in_new_process(code: tuple[str, str], *arguments: str | Path) -> str:
     return f"{seconds:.2f} CPU s, peak {peak_kb / 1024:.0f} MB"
 
 
-def stock_model(data: Dataset, cache: Path) -> Path:
-    key = hashlib.sha256(data.inputs.tobytes() + data.outputs.tobytes()).hexdigest()[:12]
-    path = cache / f"stock-{key}.onnx"
+def smallest_near_best(data: Dataset) -> dict:
+    """The settings with the fewest leaves in all. A forest's first trees are a smaller forest."""
+    scored, seen = map(data.take, np.split(np.arange(len(data)), [len(data) // 5]))
+    tried = []
+    for most in LEAVES:
+        forest = RandomForestRegressor(TREES[-1], max_leaf_nodes=most, random_state=0, n_jobs=-1)
+        forest.fit(seen.inputs, seen.outputs)
+        errors = scored.errors(first_trees(forest, scored.inputs, TREES)).mean(axis=(1, 2))
+        for trees, error in zip(TREES, errors, strict=True):
+            leaves = sum(tree.get_n_leaves() for tree in forest[:trees])
+            tried.append((leaves, error, {"n_estimators": trees, "max_leaf_nodes": most}))
+    limit = NEAR_BEST * min(error for _, error, _ in tried)
+    return min((each for each in tried if each[1] <= limit), key=lambda each: each[:2])[2]
+
+
+def stock_model(data: Dataset, settings: dict, cache: Path) -> Path:
+    key = hashlib.sha256(data.inputs.tobytes() + data.outputs.tobytes() + repr(settings).encode())
+    path = cache / f"stock-{key.hexdigest()[:12]}.onnx"
     if not path.exists():
-        forest = RandomForestRegressor(random_state=0).fit(data.inputs, data.outputs)
+        forest = RandomForestRegressor(random_state=0, **settings).fit(data.inputs, data.outputs)
         example, lab = data.inputs[:1].astype(np.float32), FloatTensorType([None, 3])
         path.write_bytes(to_onnx(forest, example, final_types=[("lab", lab)]).SerializeToString())
     return path
@@ -108,10 +129,10 @@ def main() -> None:
     data, test = everything.take(order[:ROWS]), everything.take(order[ROWS:])
 
     with tempfile.TemporaryDirectory() as folder:
-        start, path = time.process_time(), Path(folder, "mixture.onnx")
+        start, path = time.perf_counter(), Path(folder, "mixture.onnx")
         path.write_bytes(train("mixture", data).onnx)
         ours = Model.load(path)
-        print(f"training: {time.process_time() - start:.0f} CPU s; forest: {ours.card.forest}")
+        print(f"training: {time.perf_counter() - start:.0f} s; forest: {ours.card.forest}")
         answer = ours.predict(test.inputs)
         errors = test.errors(answer.outputs)
         print(f"ours:  mean dE00 {errors.mean():.3f}, file {path.stat().st_size / 1e6:.1f} MB")
@@ -120,14 +141,17 @@ def main() -> None:
         for formulas in (options.formulas // 100, options.formulas):
             print(f"       {formulas:,} formulas in {stream(path, data, formulas)}", flush=True)
 
-        path = stock_model(data, options.cache or Path(folder))
-        stock, single = stock_runner(path), test.inputs.astype(np.float32)
-        error = test.errors(stock(single).astype(float)).mean()
-        print(f"stock: mean dE00 {error:.3f}, file {path.stat().st_size / 1e6:.1f} MB")
-        print(f"       loads in {in_new_process(_LOAD_STOCK, path)}")
+        engines, single = {"ours": (ours.predict, test.inputs)}, test.inputs.astype(np.float32)
+        for name, settings in ("small", smallest_near_best(data)), ("stock", {}):
+            path = stock_model(data, settings, options.cache or Path(folder))
+            engines[name] = (run := stock_runner(path)), single
+            error = test.errors(run(single).astype(float)).mean()
+            size_mb = path.stat().st_size / 1e6
+            print(f"{name}: mean dE00 {error:.3f}, file {size_mb:.1f} MB, settings {settings}")
+            print(f"       loads in {in_new_process(_LOAD_STOCK, path)}", flush=True)
     for rows in CALLS:
-        ours_us, stock_us = median_us([(ours.predict, test.inputs), (stock, single)], rows)
-        print(f"{rows} a call: {ours_us:.0f} us against {stock_us:.0f}, {stock_us / ours_us:.1f}x")
+        times = zip(engines, median_us(list(engines.values()), rows), strict=True)
+        print(f"{rows} a call:", ", ".join(f"{name} {us:.0f} us" for name, us in times))
 
 
 if __name__ == "__main__":
