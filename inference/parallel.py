@@ -6,12 +6,13 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TypeVar
+from contextlib import ExitStack, contextmanager
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
-from joblib.externals.loky import ProcessPoolExecutor
+from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
 Result = TypeVar("Result")
@@ -24,35 +25,60 @@ def started(jobs: Sequence[Callable[[], Result]]) -> Iterator[Iterator[Result]]:
     A new process needs longer to import scikit-learn than a short table needs to train, so the
     workers are forks. Where forking is unsafe, jobs run here, or as `joblib.parallel_config` says.
     """
-    with threadpool_limits(1, "blas"):  # forks inherit it, and sums then round alike everywhere
-        workers = min(effective_n_jobs(-1), len(jobs)) if _may_fork() else 1
-        if workers < 2:
+    count = min(cpu_count(), len(jobs)) if _may_fork() else 1
+    # Forks inherit the limit, and sums then round alike everywhere.
+    with threadpool_limits(1, "blas"), ExitStack() as workers:
+        if count < 2:
             yield Parallel(return_as="generator")(delayed(job)() for job in jobs)
-            return
-        context = multiprocessing.get_context("fork")
-        pool = ProcessPoolExecutor(workers, context=context, initializer=_become_worker)
-        try:
-            futures = [pool.submit(job) for job in jobs]
-            yield (future.result() for future in futures)
-        except BaseException:
-            pool.shutdown(kill_workers=True)
-            raise
-        pool.shutdown()
+        else:
+            pipes = [workers.enter_context(_worker(jobs[first::count])) for first in range(count)]
+            yield (_result(pipes[index % count]) for index in range(len(jobs)))
 
 
 def _may_fork() -> bool:
-    """Another thread might hold a lock that the fork needs, and a daemon may have no children."""
-    is_alone = threading.active_count() == 1 and not multiprocessing.current_process().daemon
+    """Another thread might hold a lock that the fork needs. A worker's cores are already busy."""
+    is_alone = threading.active_count() == 1 and multiprocessing.parent_process() is None
     return is_alone and sys.platform == "linux"
 
 
-def _become_worker() -> None:
-    gc.freeze()  # a search for garbage would copy every page of the parent
+@contextmanager
+def _worker(jobs: Sequence[Callable[[], object]]) -> Iterator[Connection]:
+    """Each has a pipe of its own. A pool shares its queues, and can hang if a worker is killed."""
+    results, sender = multiprocessing.Pipe()
+    process = multiprocessing.get_context("fork").Process(target=_work, args=(jobs, sender))
+    with sender:
+        process.start()
+    with results:
+        try:
+            yield results
+        finally:
+            process.kill()
+            process.join()
+
+
+def _work(jobs: Sequence[Callable[[], object]], sender: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    gc.freeze()  # a search for garbage would copy every page of the parent
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        for job in jobs:
+            sender.send(job())
+    except Exception as error:  # noqa: BLE001 - the parent raises it
+        error.add_note(traceback.format_exc())
+        sender.send(error)
 
 
 def _end_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
+
+
+def _result(pipe: Connection) -> Any:
+    try:
+        result = pipe.recv()
+    except EOFError:
+        raise RuntimeError("A training process was killed, perhaps for lack of memory.") from None
+    if isinstance(result, Exception):
+        raise result
+    return result
