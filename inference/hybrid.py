@@ -110,7 +110,7 @@ class _Trial:
     scale: Floats
 
     def scores(self, leaf_rows: int, counts: list[int], seed: int) -> tuple[Floats, Floats]:
-        """The errors of the bare law and of each count at each shrinkage, and the gains by group."""
+        """The error and the gains by group: of the bare law, then of each count and shrinkage."""
         by_law = self.law.predict(self.held_out.inputs)
         forest = _forest_on_misses(self.law, self.seen, Shape(counts[-1], leaf_rows, 1.0), seed)
         mends = forests.first_trees(forest, self.law.features(self.held_out.inputs, by_law), counts)

@@ -64,9 +64,10 @@ def train(
     domain = TrainingDomain.of(data)
     every = [fold for folds in schemes.values() for fold in folds]
     with started([partial(_try_fold, fitter, data, domain, fold) for fold in every]) as answers:
-        from chromaloop.inference.graph import export_model  # it loads while the folds are fitted
+        from chromaloop.inference.graph import ModelGraph  # it loads while the folds are fitted
 
         fitted, tried = fitter(data), []
+        graph = ModelGraph(fitted, len(data.input_names))
         for stage, folds in schemes.items():
             own = []
             for _ in folds:
@@ -96,7 +97,7 @@ def train(
         random_folds=at_random,
     )
     limits = fitting(recipe).limits
-    content = export_model(card, fitted, bounds, limits(data) if limits else None)
+    content = graph.sealed(card, bounds, limits(data) if limits else None)
     begin("Done")
     return TrainedModel(content, card, fitted)
 

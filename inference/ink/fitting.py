@@ -1,7 +1,7 @@
 """Fits the ink law to an inking series: the colours of one ink at several densities."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,9 @@ from scipy.optimize import least_squares
 from chromaloop.colorimetry.cielab import lab_to_xyz
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.inference.ink.law import DARKEST_REFLECTANCE, TYPICAL_INNER, Ink, InkPath, Viewing
+
+if TYPE_CHECKING:
+    from sklearn.ensemble import RandomForestRegressor
 
 _MAX_ROWS = 200  # more add time, not accuracy
 _LEAST_LAB_NOISE, _DENSITY_NOISE = 0.03, 0.01
@@ -46,6 +49,13 @@ class Bench:
     paper: Floats  # (bands,)
     paper_is_measured: bool
     surface: float
+
+
+@dataclass(frozen=True, eq=False)
+class FittedInk:
+    law: Ink
+    # hybrid: from the law's density to the Lab that the law misses. forest: from Lab to density.
+    forest: "RandomForestRegressor | None"
 
 
 def spectrum_like(lab: Floats, wavelengths_nm: tuple[float, ...], viewing: Viewing) -> Floats:

@@ -1,32 +1,24 @@
 """Joins every ink's fitted law and forest into one ONNX graph."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import cast
 
 import ndonnx as ndx
 import numpy as np
 import onnx
 from numpy.typing import ArrayLike
-from sklearn.ensemble import RandomForestRegressor
 
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.inference.export import build_graph, call_graph, seal, void_unless_finite
 from chromaloop.inference.forests import Forest, trace_forest
 from chromaloop.inference.ink.card import InkCard
+from chromaloop.inference.ink.fitting import FittedInk
 from chromaloop.inference.ink.law import Ink, Viewing
 from chromaloop.inference.ink.runtime import LAW_FILE
 
 OFF_PATH_DE = 3.0  # beyond the readings' own scatter; any further is another ink's colour
 # Held-out rows lie on the ink's path and inside its range. Away from either, the bound grows.
 _BOUND_PER_DENSITY_OUTSIDE, _BOUND_PER_DE_OFF_PATH = 0.25, 0.004
-
-
-@dataclass(frozen=True, eq=False)
-class FittedInk:
-    law: Ink
-    # hybrid: from the law's density to the Lab that the law misses. forest: from Lab to density.
-    forest: RandomForestRegressor | None
 
 
 def export_model(card: InkCard, fitted: Sequence[FittedInk], viewing: Viewing) -> bytes:

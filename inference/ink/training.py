@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,13 +13,13 @@ from sklearn.model_selection import KFold, train_test_split
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Floats, Readings
 from chromaloop.inference.ink.card import InkCard, Method, TrainedInk, Validation
-from chromaloop.inference.ink.fitting import Bench, Series, fit_law
+from chromaloop.inference.ink.fitting import Bench, FittedInk, Series, fit_law
 from chromaloop.inference.ink.forest import searched_forest
-from chromaloop.inference.ink.graph import FittedInk, export_model
 from chromaloop.inference.ink.law import Ink, InkPath
 from chromaloop.inference.ink.runtime import LAW_FILE, default_window
 from chromaloop.inference.ink.series import sort_into_series
 from chromaloop.inference.model_file import Graph
+from chromaloop.inference.parallel import started
 from chromaloop.inference.validation import error_bound
 
 FOLDS = 5
@@ -49,12 +49,16 @@ def train_ink(
     An InputError from here lacks the name of the table: the caller puts it in front.
     """
     every, bench = sort_into_series(inks, readings, conditions, density)
-    trained = [
-        _published_forest(series, bench, seed)
+    jobs = [
+        partial(_published_forest, series, bench, seed)
         if method == "forest"
-        else _cross_validated(series, bench, method, seed)
+        else partial(_cross_validated, series, bench, method, seed)
         for series in every
     ]
+    with started(jobs) as results:
+        from chromaloop.inference.ink.graph import export_model  # it loads while inks are fitted
+
+        trained = list(results)
     fitted = tuple(each for each, _ in trained)
     card = InkCard(
         method=method,

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -54,6 +55,7 @@ def node_counts(inputs: int, outputs: int) -> range:
 def search_network(settings: Floats, values: Floats, folds: Sequence[Fold], seed: int) -> Network:
     """Searches for a network: activation and weight decay at a middling size, then the size."""
 
+    @cache
     def held_out_error(shape: Shape) -> float:
         misses = (
             fit_network(settings[seen], values[seen], shape, seed).at(settings[held]) - values[held]

@@ -120,7 +120,8 @@ def test_no_rows_give_no_answers_and_a_wrong_shape_is_refused(models):
         models["hybrid"].predict([1, 2, 3])
 
 
-def test_a_seed_gives_the_same_bytes_and_progress_runs_to_its_end(trained):
+def test_a_seed_gives_the_same_bytes_on_one_core_and_progress_runs_to_its_end(trained, monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     steps = []
     again = training.train("process", DATA, "hybrid", 0, lambda *step: steps.append(step))
     assert again.onnx == trained["hybrid"].onnx
@@ -129,6 +130,14 @@ def test_a_seed_gives_the_same_bytes_and_progress_runs_to_its_end(trained):
     assert not np.allclose(
         other.predict(DATA.inputs + 0.01), again.fitted.predict(DATA.inputs + 0.01)
     )
+
+
+@pytest.mark.parametrize("bump", [0.1, 0.2, 3.0])
+def test_a_first_look_with_few_trees_chooses_as_the_whole_search_does(monkeypatch, bump):
+    data = toy_data(bump=bump)
+    quick = training.fit("process", data).predict(data.inputs)
+    monkeypatch.setattr("chromaloop.inference.hybrid._FEW_TREES", 1000)
+    np.testing.assert_array_equal(quick, training.fit("process", data).predict(data.inputs))
 
 
 def test_one_group_is_validated_at_random_alone():
