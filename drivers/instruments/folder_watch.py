@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-_GLANCE_S = 0.0005  # between looks at the folder's date alone, which cost far less than a poll
+_GLANCE_S = 0.001  # between looks at the folder's date alone, which cost far less than a poll
 _RECENT_FILES = 16  # checked at every poll: these are the ones that get finished or overwritten
 _SWEEP_S = 0.0001  # spent on the others at each poll, in turn
 _LISTING_SHARE = 0.02  # of the time, for listings that the folder's date gave no reason for
