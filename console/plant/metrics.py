@@ -37,6 +37,7 @@ HELP = {
     "scans_total": "Scans that counted.",
     "ignored_scans_total": "Scans that did not count.",
     "moves_total": "Moves sent to the machine, or confirmed as made on a manual press.",
+    "overrides_total": "Holds, rejections, locks, nudges and moves at the console.",
     "sheets_total": "Sheets that the press has counted.",
     "passed_cloths_total": "Cloths that were graded and passed.",
     "failed_cloths_total": "Cloths that were graded and failed.",

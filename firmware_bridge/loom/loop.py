@@ -24,6 +24,7 @@ from chromaloop.firmware_bridge.loom.links.picks import PickServer, Place
 from chromaloop.firmware_bridge.loom.links.plc_link import PlcLink
 from chromaloop.firmware_bridge.loom.links.stock_watch import StockWatch
 from chromaloop.firmware_bridge.loom.records import Command, Decision, Fault
+from chromaloop.firmware_bridge.loom.tallies import OVERRIDES
 from chromaloop.firmware_bridge.loom.ticket import ticket
 from chromaloop.firmware_bridge.loom.view import LoomReply, View, area_views, cloth_lines
 from chromaloop.firmware_bridge.station.activity import Activity, Device
@@ -50,7 +51,7 @@ class LoomLoop:
         self._mailbox, self._flaps = Mailbox(), FlapCounter()
         self.stop = self._mailbox.stop
         self._report = control.report()
-        self.activity = Activity[LoomJob, Decision]("moves", "passed_cloths", "failed_cloths")
+        self.activity = Activity[LoomJob, Decision]("passed_cloths", "failed_cloths")
         self._graded_at: datetime | None = None
         self._job_id, self._plans, self._rankings = new_id(), 0, 0
         self._latched_save_fault: str | None = None
@@ -166,13 +167,14 @@ class LoomLoop:
                 outcome = decision.outcome if rules.effect == "edit_table" else "held"
                 decision = decision.model_copy(update={"outcome": outcome, "reason": trouble})
         self._heed_latch()
-        self._count(decision)
+        self._count(command, decision)
         self._on_decision(decision)
         return decision
 
-    def _count(self, decision: Decision) -> None:
+    def _count(self, command: Command, decision: Decision) -> None:
         control, counts = self._control, self.activity.counts
         counts["moves"] += decision.outcome == "sent"
+        counts["overrides"] += command.action in OVERRIDES and decision.outcome != "refused"
         if decision.grade and len(control.plan.swatches) > len(control.before_command.swatches):
             counts["passed_cloths" if decision.grade.passed else "failed_cloths"] += 1
             self._graded_at = datetime.now(UTC)

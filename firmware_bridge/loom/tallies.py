@@ -16,7 +16,7 @@ from chromaloop.firmware_bridge.station.tallies import (
     where_and_when,
 )
 
-_OVERRIDES = ("hold", "reject")
+OVERRIDES = ("hold", "reject")
 
 
 class LoomTally(Tally):
@@ -41,7 +41,7 @@ def _tally(journal: Journal, run: Run[Started], pause: Pause) -> LoomTally:
         job=job.name,
         job_id=job.job_id,
         customer=job.customer,
-        overrides_s=[seconds(each.at) for each in changes if each.action in _OVERRIDES],
+        overrides_s=[seconds(each.at) for each in changes if each.action in OVERRIDES],
         alarms_s=sorted(map(seconds, alarms)),
         conditions=run.start.conditions,
         readings=readings,

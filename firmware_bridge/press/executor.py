@@ -26,6 +26,7 @@ from chromaloop.firmware_bridge.press.records import (
     Scanned,
     Seen,
 )
+from chromaloop.firmware_bridge.press.tallies import is_override
 from chromaloop.firmware_bridge.station.activity import Activity
 from chromaloop.firmware_bridge.station.backoff import FlapCounter
 from chromaloop.firmware_bridge.station.recorder import Recorder
@@ -42,12 +43,13 @@ class Executor:
         self._link, self._recorder, self._tell = link, recorder, tell
         self._count_steps: deque[int] = deque(maxlen=_KEPT_COUNT_STEPS)
         self._flaps = {"press": FlapCounter(), "instrument": FlapCounter()}
-        self.activity = Activity[PressSetup, Decision]("scans", "ignored_scans", "moves")
+        self.activity = Activity[PressSetup, Decision]("scans", "ignored_scans")
         if not link.setup.is_manual:
             self.activity.counts["sheets"] = 0
 
     def begin(self, control: PressControl, first: Seen) -> None:
         self.control = control
+        self._last_decision = control.decide("noted", "")  # which tells of the locks
         self.seen = self._journalled = first
         self._jams = JamWatch(self._link, {} if control.setup.is_manual else control.units)
         self.recent = RecentScans()
@@ -246,6 +248,8 @@ class Executor:
         self._recorder.add(event)
         if decision := self.control.handle(event):
             self._recorder.add(decision)
+            self.activity.counts["overrides"] += is_override(event, decision, self._last_decision)
+            self._last_decision = decision
             if decision.ink_lost:
                 self._recorder.add(OperatingPoints())
         return decision

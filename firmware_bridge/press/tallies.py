@@ -70,7 +70,7 @@ def _tally(journal: Journal, run: Run[Started], pause: Pause) -> PressTally | No
             events = {number + 1: record}  # a decision directly follows its cause
             continue
         cause = events.get(number)
-        if _is_override(cause, record, before):
+        if is_override(cause, record, before):
             overrides_s.append(seconds(at))
         if _is_alarm(cause, record, before):
             alarms_s.append(seconds(at))
@@ -111,7 +111,7 @@ def _add_count(counts: list[int], count: int) -> None:
     counts.append(count)
 
 
-def _is_override(cause: Record | None, decision: Decision, before: Started | Decision) -> bool:
+def is_override(cause: Record | None, decision: Decision, before: Started | Decision) -> bool:
     """An operator's hold, rejection, lock or nudge, or a control taken over at the console."""
     if isinstance(cause, Command):
         return cause.action in _OVERRIDES and decision.outcome != "refused"

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Generic, Literal, TypeVar
 
-Counted = Literal["scans", "ignored_scans", "moves", "sheets", "passed_cloths", "failed_cloths"]
+Counted = Literal[
+    "scans", "ignored_scans", "moves", "overrides", "sheets", "passed_cloths", "failed_cloths"
+]
 Device = Literal["machine", "instrument"]
 
 _Job = TypeVar("_Job")
@@ -15,5 +17,5 @@ class Activity(Generic[_Job, _Decision]):
     """Only the loop's thread counts. It also calls `on_verdict`, which must never wait."""
 
     def __init__(self, *counted: Counted) -> None:
-        self.counts = Counter(dict.fromkeys(counted, 0))
+        self.counts = Counter(dict.fromkeys(("moves", "overrides", *counted), 0))
         self.on_verdict: Callable[[_Job, _Decision], None] = lambda *_: None

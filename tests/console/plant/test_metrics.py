@@ -62,6 +62,9 @@ def test_a_press_from_its_first_scan_to_a_job_with_other_inks(rigs):
         rig.pull()
     assert rig.pull(edit=set_cells(range(60), 6, lambda _: "0")).outcome == "ignored"
     rig.command("nudge", ink="C", density=0.01)
+    rig.console.move_key(0, 3, rig.keys_pct[0, 3] + 2)
+    wait_for(lambda: rig.view.locks)
+    assert rig.command("reject").outcome == "refused"
     rig.command("hold")
     after = scrape(client)
     assert after["in_colour front"] == after["held"] == after["alarms"] == after["running"] == 1
@@ -70,6 +73,7 @@ def test_a_press_from_its_first_scan_to_a_job_with_other_inks(rigs):
         1,
         525,
     )
+    assert after["overrides_total"] == 3
     assert after["moves_total"] == sum(each.outcome == "sent" for each in rig.decisions) > 0
 
     (rig.folder / "black.toml").write_text(
@@ -124,6 +128,8 @@ def test_a_looms_grades(tmp_path):
         assert (failed["cloth_passed"], failed["cloth_limit CMC 2:1"]) == (0, 1)
         assert failed["passed_cloths_total"] == failed["failed_cloths_total"] == 1
         assert failed["moves_total"] == failed["link_up machine"] == 1
+        shop.do("hold")
+        assert (failed["overrides_total"], scrape(client)["overrides_total"]) == (0, 1)
         shop.do("loom target", "--lab", "40,10,10")
         assert named(scrape(client), "cloth") == {"cloth_age_seconds"}
 
