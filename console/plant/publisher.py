@@ -1,4 +1,4 @@
-"""Turns what a station does into MQTT messages: its state, verdicts and alarms."""
+"""Turns what a station does into MQTT messages: its state, verdicts, alarms and job ends."""
 
 import asyncio
 import itertools
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import orjson
 
 from chromaloop.config.setup import PressSetup
+from chromaloop.console.plant.job_ends import JobEnds
 from chromaloop.console.plant.outbox import Outbox
 from chromaloop.console.plant.status import (
     PATIENCE_S,
@@ -23,6 +24,7 @@ from chromaloop.console.plant.status import (
 )
 from chromaloop.console.web.watcher import Watcher
 from chromaloop.drivers.mqtt import Broker
+from chromaloop.firmware_bridge.station.activity import Activity
 from chromaloop.firmware_bridge.station.basis import new_id
 from chromaloop.firmware_bridge.station.machine import Loop, Machine
 from chromaloop.firmware_bridge.station.standby import Standby
@@ -49,17 +51,20 @@ class Publisher(ExitStack):
         broker = Broker(station.mqtt, station.name, station.data_dir)
         self.outbox = Outbox(broker, standby.say)
         self._about = {"station": station.name, "machine": machine.kind}
-        start = f"{broker.station_id}-{new_id()}"
-        self._ids = (f"{start}-{number}" for number in itertools.count(1))
+        self._station_id, start = broker.station_id, new_id()
+        self._ids = (f"{self._station_id}-{start}-{number}" for number in itertools.count(1))
         self._source: Standby | Loop = standby
         self._watcher = Watcher(lambda: status_of(self._source))
         self._verdicts: deque[tuple[datetime, Any, Any]] = deque()  # emptied at every look
+        self._job_ends, self._job_starts = JobEnds(machine), -1
+        self._activity: Activity[Any, Any] | None = None
         self._shown: Status | None = None
         self._alarms: list[str] = []
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
         self._show(Status(waiting=STARTING))
+        self.callback(self._mark_job_ends)
         self.enter_context(self.outbox)
         self.callback(self._add_verdicts)
         thread = threading.Thread(target=self._run, name="publisher", daemon=True)
@@ -73,7 +78,7 @@ class Publisher(ExitStack):
         """Call it before the loop runs, so that no verdict is missed."""
         activity = cast("PressLoop | LoomLoop", loop).activity
         activity.on_verdict = lambda job, decision: self._verdicts.append((_now(), job, decision))
-        self._source = loop
+        self._source, self._activity = loop, activity
 
     def _run(self) -> None:
         with asyncio.Runner() as runner:
@@ -81,6 +86,7 @@ class Publisher(ExitStack):
                 seen = runner.run(self._watcher.fresh(PATIENCE_S))
                 if self._stopping.is_set():
                     return
+                self._add_job_ends()
                 self._add_verdicts()
                 self._show(seen.fields if seen else None)
                 self._stopping.wait(LOOK_EVERY_S)
@@ -105,6 +111,23 @@ class Publisher(ExitStack):
             at, job, decision = self._verdicts.popleft()
             describe = _scan if isinstance(job, PressSetup) else _cloth
             self._add("verdict", at, describe(job, decision))
+
+    def _add_job_ends(self) -> None:
+        if not self._activity:
+            return
+        self._mark_job_ends()
+        before, self._job_starts = self._job_starts, self._activity.job_starts
+        if self._job_ends.is_waiting or self._job_starts != before:
+            for job in self._job_ends.take():
+                last = job.runs[-1]
+                # It may be published again after a restart, and must then have the same id.
+                own_id = f"{self._station_id}-{last.began_s:.0f}-{last.span.first}"
+                fields = {"id": own_id, **self._job_ends.fields(job)}
+                self._add("job_end", datetime.fromtimestamp(last.ended_s, UTC), fields)
+
+    def _mark_job_ends(self) -> None:
+        if not self.outbox.queued:
+            self._job_ends.save()
 
     def _add(self, subtopic: str, at: datetime, fields: _Fields) -> None:
         self.outbox.add_event(subtopic, self._payload(at, {"id": next(self._ids), **fields}))

@@ -50,6 +50,7 @@ class Executor:
     def begin(self, control: PressControl, first: Seen) -> None:
         self.control = control
         self._last_decision = control.decide("noted", "")  # which tells of the locks
+        self.activity.job_starts += 1
         self.seen = self._journalled = first
         self._jams = JamWatch(self._link, {} if control.setup.is_manual else control.units)
         self.recent = RecentScans()

@@ -18,4 +18,5 @@ class Activity(Generic[_Job, _Decision]):
 
     def __init__(self, *counted: Counted) -> None:
         self.counts = Counter(dict.fromkeys(("moves", "overrides", *counted), 0))
+        self.job_starts = 0
         self.on_verdict: Callable[[_Job, _Decision], None] = lambda *_: None

@@ -11,10 +11,11 @@ from chromaloop.config.network import Mqtt
 from chromaloop.console.plant import outbox, publisher
 from chromaloop.console.plant.publisher import Publisher
 from chromaloop.drivers import mqtt
+from chromaloop.firmware_bridge.station import retention
 from chromaloop.firmware_bridge.station.standby import Standby
 from chromaloop.workflows.machines import load_machine
-from tests.console.commands.running import call, chromaloop, free_port, service
-from tests.firmware_bridge.loom.shop import Shop, cloth
+from tests.console.commands.running import call, chromaloop, free_port, run, service
+from tests.firmware_bridge.loom.shop import JOB, Shop, cloth
 from tests.firmware_bridge.press.rig import wait_for
 from tests.mosquitto import PASSWORD, Mosquitto
 
@@ -110,6 +111,48 @@ def test_the_press_runs_on_while_the_broker_refuses_freezes_and_dies(rigs, broke
     assert heard.on("verdict")[0]["sheet"] == sheets[-1]
     assert [(each["mode"], each["held"]) for each in heard.on("state")] == [("approve", False)]
     assert PASSWORD not in "".join(log)
+
+
+def test_a_jobs_end_has_the_summarys_figures_and_outlasts_a_restart(rigs, broker, monkeypatch):
+    monkeypatch.setattr(retention, "_TALLY_EVERY_S", 0.02)
+    rig, heard = rigs.idle(station=broker.table()), broker.listener()
+    (rig.folder / "next.toml").write_text('name = "Next"\naim = "FOGRA51"')
+    unreachable = rig.folder / "unreachable.toml"
+    text = rig.station_file.read_text()
+    unreachable.write_text(text.replace(broker.table(), broker.table(password_file="missing")))
+    with rig.running(), publishing(rig.loop, unreachable) as (box, _):
+        wait_for((rig.folder / "data" / "published-run").exists)
+        assert any(rig.pull().in_colour for _ in range(8))
+        rig.command("nudge", ink="C", density=0.01)
+        rig.command("job", job="Next")
+        wait_for(lambda: box.queued > rig.view.counts["scans"])
+    row = run("summary", rig.station_file)["jobs"][0]
+    for is_last in (False, True):
+        with rig.running(job=False), publishing(rig.loop, rig.station_file) as (box, _):
+            wait_for(lambda: heard.on("job_end") and box.is_connected)
+            if is_last:
+                rig.command("job", job="Job")
+                wait_for(lambda: len(heard.on("job_end")) > 1)
+    end, unscanned = heard.on("job_end")
+    figures = {key: row[key] for key in row.keys() - {"station", "day", "shift"}}
+    assert end.items() > figures.items()
+    assert (end["job"], end["overrides"], end["result"]) == ("Job", 1, "in colour")
+    assert (unscanned["job"], unscanned["result"]) == ("Next", "no scans")
+    assert end["id"] != unscanned["id"]
+
+
+def test_a_looms_job_ends_when_it_is_started_on_another(tmp_path, broker, monkeypatch):
+    monkeypatch.setattr(retention, "_TALLY_EVERY_S", 0.02)
+    heard = broker.listener()
+    with ExitStack() as stack:
+        shop = Shop(stack, tmp_path, f'driver = "manual"\n{broker.table()}')
+        with shop.running():
+            shop.do("loom target", "--measure", sample=cloth(30))
+            shop.do("loom cloth", sample=cloth(30))
+        (tmp_path / "job.toml").write_text(JOB.replace("Shirting", "Lining"))
+        with shop.running() as loop, publishing(loop, shop.station):
+            (end,) = wait_for(lambda: heard.on("job_end"))
+    assert (end["job"], end["machine"], end["rolls_passed"]) == ("Shirting", "loom", 1)
 
 
 def test_a_looms_verdict_and_a_loop_that_hangs(tmp_path, broker, monkeypatch):
