@@ -34,7 +34,8 @@ def test_every_commented_line_works_when_switched_on_and_shows_the_true_default(
         text = re.sub(r"(?m)^weave = .*", "", path.read_text())
         path.write_text(re.sub(r"(?m)^# (?=\w+ = |\[)", "", text))
     station_after, job_after, _ = load(tmp_path)
-    assert station_after.model_dump() == station.model_dump()
+    assert (station.mqtt, station_after.mqtt.address) == (None, ("broker.example", 8883))
+    assert station_after.model_dump(exclude={"mqtt"}) == station.model_dump(exclude={"mqtt"})
     assert (job_after.tolerance.model_dump(), job_after.lot) == (job.tolerance.model_dump(), "A12")
 
 
