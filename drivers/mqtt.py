@@ -66,7 +66,7 @@ class Connection:
     def __init__(self, broker: Broker, will: tuple[str, bytes] | None = None) -> None:
         self._broker, self._will = broker, will
         self._name = f"The MQTT broker at {broker.address}"
-        self._answer: ReasonCode | None = None
+        self._answers: list[ReasonCode] = []
 
     def __enter__(self) -> Self:
         # Only MQTT 5 says when a message is refused.
@@ -109,7 +109,9 @@ class Connection:
             reconnect_on_failure=False,
         )
         client.connect_timeout = ANSWER_S
-        client.on_connect = client.on_publish = self._hear
+        # A callback that held `self` would make a cycle, and paho's sockets would outlast it.
+        hear = self._answers.append
+        client.on_connect = client.on_publish = lambda _, __, ___, answer, *____: hear(answer)
         if settings.tls:
             client.tls_set_context(_tls_context(settings))
         if settings.username:
@@ -130,20 +132,17 @@ class Connection:
                 "Check that it runs, and [mqtt] host, port and tls."
             ) from None
 
-    def _hear(self, _: Client, __: object, ___: object, answer: ReasonCode, *____: object) -> None:
-        self._answer = answer
-
     def _ask(self, send: Callable[[], object]) -> ReasonCode:
-        self._answer = None
+        self._answers.clear()
         send()
         deadline_s = time.monotonic() + ANSWER_S
-        while self._answer is None:
+        while not self._answers:
             if (left_s := deadline_s - time.monotonic()) <= 0:
                 self._close()
                 raise LinkError(f"{self._name} does not answer. Check it, and the network.")
-            if self._client.loop(left_s) and self._answer is None:
+            if self._client.loop(left_s) and not self._answers:
                 raise self._closed()
-        return self._answer
+        return self._answers[0]
 
     def _closed(self) -> LinkError:
         return LinkError(

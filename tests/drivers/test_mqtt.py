@@ -1,5 +1,6 @@
 """The broker as `chromaloop check` finds it."""
 
+import gc
 import json
 import socket
 import threading
@@ -10,6 +11,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.loom import load_any_station
 from chromaloop.config.network import Mqtt
 from chromaloop.drivers import mqtt
+from chromaloop.drivers.errors import DeviceError
 from tests.console.commands.running import call, free_port
 from tests.firmware_bridge.press.rig import wait_for
 from tests.mosquitto import PASSWORD, Mosquitto
@@ -85,6 +87,33 @@ def test_each_failure_names_its_remedy(broker, check):
         found = check(broker.table(**changes))
         assert found.startswith("False"), changes
         assert words in found
+
+
+def test_a_refused_connection_leaves_no_socket_open(broker, tmp_path):
+    def open_sockets():
+        return {id(s) for s in gc.get_objects() if type(s) is socket.socket and s.fileno() >= 0}
+
+    stranger = mqtt.Broker(Mqtt(**broker.keys | {"username": "stranger"}), "Press", tmp_path)
+    gc.disable()  # in a station that has run for long, a full collection is rare
+    try:
+        before = open_sockets()
+        with pytest.raises(DeviceError, match="refuses the station"):
+            stranger.check()
+        assert open_sockets() <= before
+    finally:
+        gc.enable()
+
+
+def test_a_web_server_at_the_brokers_port_gets_the_remedy(check):
+    def serve(server):
+        with server.accept()[0] as link:
+            link.recv(999)
+            link.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n" + b"Bad Request " * 20)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, args=(server,), daemon=True).start()
+        port = server.getsockname()[1]
+        assert "port and tls" in check(f'[mqtt]\nhost = "127.0.0.1"\nport = {port}\ntls = false')
 
 
 def test_mistakes_in_the_table_are_refused(tmp_path):
