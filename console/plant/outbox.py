@@ -1,6 +1,7 @@
 """Keeps a station's messages until the broker has them. Nobody who adds one ever waits."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +14,7 @@ from chromaloop.drivers.mqtt import Broker, Connection, RefusedTopicError
 MOST_EVENTS = 1000
 _IDLE_S, _GOODBYE_S = 0.5, 2.0
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 10.0
+_STEADY_S = 60.0  # two stations with one client id throw each other off sooner than this
 _CONNECTION = "connection"
 
 
@@ -35,7 +37,6 @@ class Outbox:
         self._lock = threading.Lock()
         self._has_news, self._stopping = threading.Event(), threading.Event()
         self._told: str | None = None
-        self._retry_s = _FIRST_RETRY_S
         self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
 
     def __enter__(self) -> Self:
@@ -70,15 +71,19 @@ class Outbox:
         self._has_news.set()
 
     def _run(self) -> None:
+        retry_s = _FIRST_RETRY_S
         while not self._stopping.is_set():
+            tried_s = time.monotonic()
             try:
                 with Connection(self._broker, will=(_CONNECTION, b"offline")) as connection:
                     self._send_until_stopped(connection)
             except (DeviceError, InputError) as error:
                 self.is_connected = False
                 self._tell(f"{error} Colour control goes on, and the station keeps trying.")
-                self._stopping.wait(self._retry_s)
-                self._retry_s = min(2 * self._retry_s, _LONGEST_RETRY_S)
+                if time.monotonic() - tried_s > _STEADY_S:
+                    retry_s = _FIRST_RETRY_S
+                self._stopping.wait(retry_s)
+                retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
 
     def _send_until_stopped(self, connection: Connection) -> None:
         # The state goes first, so that "online" never vouches for an old one.
@@ -97,8 +102,7 @@ class Outbox:
             elif is_stopping:  # after a goodbye, the broker does not publish the will
                 return connection.publish(_CONNECTION, b"offline", retain=True)
             else:
-                if not self._has_news.wait(_IDLE_S):
-                    self._retry_s = _FIRST_RETRY_S
+                self._has_news.wait(_IDLE_S)
                 connection.keep_alive()
 
     def _send_oldest(self, connection: Connection) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import threading
+import time
 from collections import deque
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
     from chromaloop.firmware_bridge.press.loop import PressLoop
 
 LOOK_EVERY_S = 1.0
+# A broker that crashes publishes no wills, so only a state's age shows that its station is gone.
+REPEAT_EVERY_S = 60.0
 
 _Fields = dict[str, object]
 
@@ -59,6 +62,7 @@ class Publisher(ExitStack):
         self._job_ends, self._job_starts = JobEnds(machine), -1
         self._activity: Activity[Any, Any] | None = None
         self._shown: Status | None = None
+        self._repeat_at_s = 0.0
         self._alarms: list[str] = []
         self._stopping = threading.Event()
 
@@ -92,9 +96,9 @@ class Publisher(ExitStack):
                 self._stopping.wait(LOOK_EVERY_S)
 
     def _show(self, status: Status | None) -> None:
-        if status == self._shown:
+        if status == self._shown and time.monotonic() < self._repeat_at_s:
             return
-        self._shown = status
+        self._shown, self._repeat_at_s = status, time.monotonic() + REPEAT_EVERY_S
         state = {"loop_up": bool(status), **(vars(status) if status else {})}
         self.outbox.set_state(self._payload(_now(), state))
         if status:

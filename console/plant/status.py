@@ -72,11 +72,10 @@ class Status:
 
 
 def status_of(source: object) -> Status:
-    """Asks a station's loop or its `Standby` as the page does, and waits for the answer."""
+    """Asks a station's loop or its `Standby`, and waits for the answer. It reads no share."""
     if isinstance(source, Standby):
-        waiting = source.look()["waiting"]
-        return Status(waiting["reason"] or STARTING, waiting["held"])
-    view = cast("PressLoop | LoomLoop", source).ask().view
+        return Status(source.reason or STARTING, source.is_held)
+    view = cast("PressLoop | LoomLoop", source).view()
     return _press_status(view) if isinstance(view, PressView) else _loom_status(view)
 
 

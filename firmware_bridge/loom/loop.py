@@ -115,6 +115,10 @@ class LoomLoop:
 
         return self._mailbox.ask(reply)
 
+    def view(self) -> View:
+        """For another thread. Unlike `ask`, it does not look at the stock table."""
+        return self._mailbox.ask(self._view)
+
     def _basis(self) -> Basis:
         engagement = self._control.engagement
         return Basis(

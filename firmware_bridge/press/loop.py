@@ -118,6 +118,10 @@ class PressLoop:
         view = view.model_copy(update={"grey": grey})
         return PressReply(decision=decision, view=view, basis=token)
 
+    def view(self) -> View:
+        """For another thread. Unlike `ask`, it reads no job files and works out no greys."""
+        return self._mailbox.ask(self._view)
+
     def _greys(self) -> list[tuple[GreyScan, bool]]:
         """Each side's last scan that counted, and whether it is stale."""
         oldest = self._executor.seen.status.impression - self.setup.limits.max_scan_age_impressions

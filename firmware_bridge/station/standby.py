@@ -112,11 +112,18 @@ class Standby(ExitStack):
             self._offers_jobs = False
             job = self._chosen or job
 
+    @property
+    def reason(self) -> str:
+        return "\n".join([self._reason, *self.job_faults()])
+
+    @property
+    def is_held(self) -> bool:
+        return self._held_by is not None
+
     def look(self) -> dict[str, Any]:
-        reason = "\n".join([self._reason, *self.job_faults()])
         places = self._machine.job_places() if self._offers_jobs else None
         jobs = {"jobs": list(self._jobs()), "job_places": places}
-        waiting = {"reason": reason, "held": self._held_by is not None, **jobs}
+        waiting = {"reason": self.reason, "held": self.is_held, **jobs}
         return {"waiting": waiting, "basis": self._basis.token}
 
     def handle_command(self, fields: dict[str, Any]) -> Answer:
@@ -172,7 +179,7 @@ class Standby(ExitStack):
             names = ", ".join(map(shown, self._jobs())) or "none yet"
             lines.append(f"Choose a job with `chromaloop job STATION NAME`: {names}.")
             lines.append(self._machine.job_places())
-        return "\n".join(lines + [_HELD] * (self._held_by is not None))
+        return "\n".join(lines + [_HELD] * self.is_held)
 
     def _announce(self, reason: str) -> None:
         before, self._reason = self._reason, reason

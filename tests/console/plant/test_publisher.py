@@ -2,7 +2,9 @@
 
 import sys
 import threading
+import time
 from contextlib import ExitStack, contextmanager
+from itertools import pairwise
 
 import httpx
 import pytest
@@ -11,6 +13,7 @@ from chromaloop.config.network import Mqtt
 from chromaloop.console.plant import outbox, publisher
 from chromaloop.console.plant.publisher import Publisher
 from chromaloop.drivers import mqtt
+from chromaloop.firmware_bridge.press.jobs import job_files
 from chromaloop.firmware_bridge.station import retention
 from chromaloop.firmware_bridge.station.standby import Standby
 from chromaloop.workflows.machines import load_machine
@@ -174,6 +177,30 @@ def test_a_looms_verdict_and_a_loop_that_hangs(tmp_path, broker, monkeypatch):
         loop._mailbox.send((freed := threading.Event()).wait)
         stack.callback(freed.set)
         assert "cloth" not in heard.await_state(lambda state: not state["loop_up"])
+
+
+def test_an_idle_station_repeats_its_state_even_if_its_job_share_hangs(rigs, broker, monkeypatch):
+    monkeypatch.setattr(publisher, "REPEAT_EVERY_S", 0.05)
+    rig, heard = rigs.running(station=broker.table()), broker.listener()
+    monkeypatch.setattr(job_files, "job_files", lambda _: freed.wait() and {})
+    rigs.callback((freed := threading.Event()).set)
+    rigs.enter_context(publishing(rig.loop, rig.station_file))
+
+    def repeated():
+        states = [state | {"at": None} for state in heard.on("state")]
+        return next((later for earlier, later in pairwise(states) if earlier == later), None)
+
+    assert wait_for(repeated)["job"] == "Job"
+
+
+def test_stations_with_one_client_id_slow_down_and_say_so(tmp_path, broker, monkeypatch):
+    monkeypatch.setattr(outbox, "_IDLE_S", 0.005)
+    monkeypatch.setattr(outbox, "_FIRST_RETRY_S", 0.02)
+    monkeypatch.setattr(outbox, "_LONGEST_RETRY_S", 10)
+    twin, log = mqtt.Broker(Mqtt(**broker.keys, client_id="twin"), "Press", tmp_path), []
+    with outbox.Outbox(twin, log.append), outbox.Outbox(twin, log.append):
+        time.sleep(0.8)
+    assert 0 < sum("this client_id" in line for line in log) <= 12
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
