@@ -18,7 +18,7 @@ import numpy as np
 
 from chromaloop.config.aims import AIMS
 from chromaloop.config.job import load_job
-from chromaloop.config.setup import resolve
+from chromaloop.config.resolving import resolve
 from chromaloop.config.station import load_station
 from chromaloop.drivers.files.read import parse_table
 from chromaloop.drivers.files.scans import scan_from_table

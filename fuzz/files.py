@@ -16,7 +16,7 @@ from chromaloop.colorimetry.draft import Draft
 from chromaloop.config import loom
 from chromaloop.config.job import load_job
 from chromaloop.config.prepress import Prepress
-from chromaloop.config.setup import resolve
+from chromaloop.config.resolving import resolve
 from chromaloop.config.station import Station
 from chromaloop.drivers import registry
 from chromaloop.drivers.files import cxf, qtx, xlsx  # noqa: F401 - instrumented only if loaded now

@@ -4,7 +4,7 @@ import pytest
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.job import load_job
-from chromaloop.config.setup import resolve
+from chromaloop.config.resolving import resolve
 from chromaloop.config.station import load_station
 
 STATION = """\

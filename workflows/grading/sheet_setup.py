@@ -11,7 +11,8 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.inks import find_ink
 from chromaloop.config.job import Job, JobInk
 from chromaloop.config.loading import validated
-from chromaloop.config.setup import PressSetup, resolve
+from chromaloop.config.resolving import resolve
+from chromaloop.config.setup import PressSetup
 from chromaloop.config.station import InstrumentSetup, Station
 from chromaloop.drivers.instruments.contract import Scan
 from chromaloop.firmware_bridge.press.jobs.resolving import read_aims

@@ -10,8 +10,9 @@ from chromaloop.config.inks import find_ink, normal_ink
 from chromaloop.config.job import Job, JobSource, SheetSide
 from chromaloop.config.loading import validated
 from chromaloop.config.mistakes import did_you_mean, input_error, shown, spell_key
+from chromaloop.config.resolving import scanned_units
 from chromaloop.config.schema import Mistake
-from chromaloop.config.setup import LEAST_COVERAGE_PCT, UnitSetup, scanned_units
+from chromaloop.config.setup import LEAST_COVERAGE_PCT, UnitSetup
 from chromaloop.config.station import Station
 from chromaloop.drivers.files.prepress.form import Form
 from chromaloop.drivers.files.prepress.read import read_forms

@@ -14,9 +14,10 @@ import tomlkit
 from chromaloop.config.errors import InputError
 from chromaloop.config.job import SIDES, Job, JobSource
 from chromaloop.config.loading import read_toml, validated
+from chromaloop.config.resolving import resolve, scanned_units
 from chromaloop.config.saving import save_bytes
 from chromaloop.config.schema import MAX_NAME_LENGTH
-from chromaloop.config.setup import LEAST_COVERAGE_PCT, resolve, scanned_units
+from chromaloop.config.setup import LEAST_COVERAGE_PCT
 from chromaloop.config.station import Station
 from chromaloop.drivers.files.prepress import plates
 from chromaloop.drivers.files.prepress.form import Form, plain_name

@@ -8,8 +8,9 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.job import Job
 from chromaloop.config.job_aims import JobAims
 from chromaloop.config.mistakes import input_error
+from chromaloop.config.resolving import resolve, scanned_settings
 from chromaloop.config.schema import Mistake
-from chromaloop.config.setup import PressSetup, resolve, scanned_settings
+from chromaloop.config.setup import PressSetup
 from chromaloop.config.station import Station
 from chromaloop.drivers.files.aims import read_aim, read_paper, read_standard
 

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.job import load_job
-from chromaloop.config.setup import resolve
+from chromaloop.config.resolving import resolve
 from chromaloop.config.station import load_station
 from chromaloop.console.commands.init import init
 from chromaloop.drivers.port_list import FoundPort

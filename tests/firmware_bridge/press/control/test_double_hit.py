@@ -6,7 +6,7 @@ import pytest
 from chromaloop.colorimetry.readings import Spectra
 from chromaloop.colorimetry.tristimulus import spectra_to_lab
 from chromaloop.config.job import load_job
-from chromaloop.config.setup import resolve
+from chromaloop.config.resolving import resolve
 from chromaloop.config.station import load_station
 from chromaloop.console.terminal.commissioning import prove_wiring
 from chromaloop.firmware_bridge.press.replay import replay

@@ -3,7 +3,7 @@
 from itertools import count
 
 from chromaloop.config.job import load_job
-from chromaloop.config.setup import resolve
+from chromaloop.config.resolving import resolve
 from chromaloop.config.station import load_station
 from chromaloop.firmware_bridge.press.jobs import hot_folder
 from chromaloop.firmware_bridge.press.jobs.coverage import with_coverage

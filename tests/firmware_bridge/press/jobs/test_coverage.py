@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.job import load_job
-from chromaloop.config.setup import resolve
+from chromaloop.config.resolving import resolve
 from chromaloop.console.cli import app
 from chromaloop.drivers.files.prepress.form import Separation
 from chromaloop.firmware_bridge.press.jobs.coverage import with_coverage
