@@ -13,9 +13,11 @@ forks = pytest.mark.skipif(sys.platform != "linux" or cpu_count() < 2, reason="n
 
 # A script as people write them, with no `__main__` guard.
 SCRIPT = """
-import multiprocessing, os, time
+import multiprocessing, os, signal, time
 from chromaloop.config.errors import InputError
 from chromaloop.inference.parallel import started
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 
 def refuse():
     raise InputError("too few rows")

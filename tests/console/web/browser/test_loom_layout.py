@@ -64,5 +64,5 @@ def test_nothing_overflows_collapses_or_moves(page, tmp_path, kind):
 
         two_swatches(shop)
         expect(page.locator(".swatches")).to_contain_text("FAIL")
-        expect(page.locator(".proposal").first).to_contain_text("Proposal 2")
+        expect(page.locator(".proposal form")).to_contain_text("Proposal 2")
         assert check_screens(page) == places

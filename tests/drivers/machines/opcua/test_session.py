@@ -25,6 +25,8 @@ OTHER_PIN = ":".join(["AB"] * 32)
 def _no_thread_is_left(opcua):
     before = set(threading.enumerate())
     yield
+    for thread in set(threading.enumerate()) - before:
+        thread.join(2)  # the one that read asyncua's files ends just after its event loop
     assert set(threading.enumerate()) <= before
 
 
