@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from chromaloop.firmware_bridge.station.tallies import share_pct
 from chromaloop.workflows.reports.job import counted
-from chromaloop.workflows.summary.stations import PastJob
+from chromaloop.workflows.summary.stations import PastJob, by_press
 from chromaloop.workflows.summary.trend import LEAST_JOBS, Trend, trend
 
 METHOD = (
@@ -19,12 +20,7 @@ _OPENINGS = {
 
 
 def trend_of(jobs: Iterable[PastJob]) -> Trend:
-    """The jobs of each press are in the order of its journal, whatever its clock said."""
-    presses: dict[tuple[str, bool], list[float]] = {}
-    for job in sorted(jobs, key=lambda job: job.figures.runs[0].span):
-        if (make_ready := job.make_ready) is not None:
-            presses.setdefault((job.station, job.figures.is_manual), []).append(make_ready)
-    return trend(presses.values())
+    return trend([job.make_ready or 0 for job in own] for own in by_press(jobs))
 
 
 def answer(found: Trend, jobs: Sequence[PastJob]) -> str:
@@ -55,7 +51,25 @@ def answer(found: Trend, jobs: Sequence[PastJob]) -> str:
             f" {earlier:,} of the earlier jobs and {later:,} of the later never came into colour, "
             "and count as the worst."
         )
-    return said
+    return said + _production(jobs)
+
+
+def _production(jobs: Sequence[PastJob]) -> str:
+    """A quicker make-ready saves nothing if more of the run is then printed out of colour."""
+    presses = [own for own in by_press(jobs) if len(own) > 1]
+    earlier = _in_colour_pct([job for own in presses for job in own[: len(own) // 2]])
+    later = _in_colour_pct([job for own in presses for job in own[len(own) // 2 :]])
+    if earlier is None or later is None:
+        return ""
+    return (
+        f" In production, {earlier:.1f} % of the earlier jobs' scans were in colour, "
+        f"and {later:.1f} % of the later."
+    )
+
+
+def _in_colour_pct(jobs: Sequence[PastJob]) -> float | None:
+    passes = [job.figures.passes for job in jobs]
+    return share_pct(sum(map(sum, passes)), sum(map(len, passes)))
 
 
 def _change(pct: float | None) -> str:

@@ -12,17 +12,13 @@ from chromaloop.workflows.reports.page import Picture
 from chromaloop.workflows.reports.plots import BLUE, GREY, ORANGE, Axis, Panel, number_axis
 from chromaloop.workflows.summary.groups import Group
 from chromaloop.workflows.summary.shifts import local
-from chromaloop.workflows.summary.stations import PastJob
+from chromaloop.workflows.summary.stations import PastJob, by_press
 
 _MOST_DAYS, _MOST_STEPS, _LEAST_STEP_JOBS = 62, 12, 8
 
 
 def make_ready_chart(jobs: Sequence[PastJob]) -> list[Picture]:
-    presses: dict[tuple[str, bool], list[PastJob]] = {}
-    for job in jobs:
-        if job.make_ready is not None:
-            presses.setdefault((job.station, job.figures.is_manual), []).append(job)
-    if not (shown := [own for _, own in sorted(presses.items()) if len(own) > 1]):
+    if not (shown := [own for own in by_press(jobs) if len(own) > 1]):
         return []
     caption = (
         "Each dot is a job, in the order printed, and the line is the median. Orange dots at the "
@@ -33,10 +29,8 @@ def make_ready_chart(jobs: Sequence[PastJob]) -> list[Picture]:
 
 
 def _draw_jobs(panel: Panel, jobs: Sequence[PastJob]) -> None:
-    taken, place = (
-        np.array([job.make_ready for job in jobs], float),
-        np.arange(len(jobs), dtype=float),
-    )
+    taken = np.array([job.make_ready for job in jobs], float)
+    place = np.arange(len(jobs), dtype=float)
     known = taken[np.isfinite(taken)]
     usual = min(known.max(), 3 * np.median(known)) if known.size else 1
     unit = "Scans" if jobs[0].figures.is_manual else "Sheets"

@@ -47,14 +47,15 @@ class Timeline:
         figures = [job.figures for job in jobs]
         series: dict[int, Sequence[Sequence[int]]] = {
             _BEGAN: [[int(each.began_s)] for each in figures],
-            _FAILED: [each.judged_s for each in figures],
+            _FAILED: [each.judged_s for each in figures],  # those that passed are marked below
             _OVERRIDE: [each.overrides_s for each in figures],
             _ALARM: [each.alarms_s for each in figures],
         }
         sizes = np.array([list(map(len, by_job)) for by_job in series.values()], np.int64)
         job = np.repeat(np.tile(np.arange(len(jobs)), len(series)), sizes.ravel())
         kind = np.repeat(list(series), sizes.sum(axis=1))
-        kind[kind == _FAILED] += np.fromiter(chain(*(each.passes for each in figures)), bool)
+        passes = np.fromiter(chain(*(each.passes for each in figures)), bool)
+        kind[kind == _FAILED] = np.where(passes, _PASSED, _FAILED)
         day, shift = shifts.place(np.fromiter(chain(*chain(*series.values())), np.int64))
         self._first_days: list[int] = day[: len(jobs)].tolist()
         self._first_shifts = [self._shift_names[at] for at in shift[: len(jobs)].tolist()]

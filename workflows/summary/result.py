@@ -55,12 +55,8 @@ class _Part:
         first = -most if most and by in ("job", "day") else 0
         if by == "job":
             return [tables.job_row(*each) for each in self.listed[first:]]
-        groups = self.groups[by][first:]
-        rows = [tables.group_row(by.replace("press", "station"), self.kind, g) for g in groups]
-        for row, group in zip(rows, groups if by == self.kind else (), strict=False):
-            found = trend_of(group.jobs)
-            row |= {"trend": found.verdict, "change_pct": found.change_pct}
-        return rows
+        key = "station" if by == "press" else by
+        return [tables.group_row(key, self.kind, group) for group in self.groups[by][first:]]
 
     def grids(self, by: By, most: int | None) -> list[Grid]:
         rows, total = self.rows(by, most), len(self.listed if by == "job" else self.groups[by])

@@ -1,7 +1,7 @@
 """Reads the past jobs of several stations, and counts each job once."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
@@ -35,6 +35,18 @@ class PastJob(NamedTuple):
         return inf if self.kind == "press" and own.measured and not self.is_latest else None
 
 
+def by_press(jobs: Iterable[PastJob]) -> list[list[PastJob]]:
+    """Each press's jobs that have a make-ready, in its journal's order, whatever its clock said.
+
+    Jobs that were run by hand stand apart, since they count scans and not sheets.
+    """
+    presses: dict[tuple[str, bool], list[PastJob]] = {}
+    for job in sorted(jobs, key=lambda job: job.figures.runs[0].span):
+        if job.make_ready is not None:
+            presses.setdefault((job.station, job.figures.is_manual), []).append(job)
+    return [presses[key] for key in sorted(presses)]
+
+
 @dataclass
 class _Station:
     machine: Machine
@@ -50,7 +62,7 @@ def read_stations(machines: Sequence[Machine], job: str | None) -> tuple[list[Pa
     """Gives the jobs, or only those of one name, and notes on what is missing or left out."""
     notes: list[str] = []
     stations: list[_Station] = []
-    owners: dict[tuple[int, float], _Station] = {}
+    owners: dict[tuple[int, float, str], _Station] = {}
     # Of a station and its backup, the one that goes on longest has each run whole.
     read = list(map(_read, machines))
     for new in sorted(read, key=lambda s: -s.tallies[-1].ended_s if s.tallies else 0):
@@ -100,8 +112,8 @@ def _read(machine: Machine) -> _Station:
         return _Station(machine, machine.tallies().read(journal), journal.damage())
 
 
-def _key(run: Tally) -> tuple[int, float]:
-    return run.span.first, run.began_s
+def _key(run: Tally) -> tuple[int, float, str]:
+    return run.span.first, run.began_s, run.job
 
 
 def _jobs(station: _Station, *, is_namesake: bool) -> Iterator[PastJob]:

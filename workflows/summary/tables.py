@@ -7,6 +7,7 @@ from typing import Any
 from chromaloop.firmware_bridge.station.tallies import share_pct
 from chromaloop.workflows.reports.job import counted
 from chromaloop.workflows.reports.page import Cell, Grid
+from chromaloop.workflows.summary.answer import trend_of
 from chromaloop.workflows.summary.groups import Group
 from chromaloop.workflows.summary.shifts import local
 from chromaloop.workflows.summary.stations import PastJob
@@ -76,7 +77,11 @@ def group_row(by: str, kind: str, group: Group) -> Row:
             "sheets_to_colour": group.make_ready(is_manual=False),
             "scans_to_colour": group.make_ready(is_manual=True),
         }
-    return row | _counts(kind, group.judged, group.passed, group.overrides, group.alarms)
+    row |= _counts(kind, group.judged, group.passed, group.overrides, group.alarms)
+    if (by, kind) == ("station", "press"):
+        found = trend_of(group.jobs)
+        row |= {"trend": found.verdict, "change_pct": found.change_pct}
+    return row
 
 
 def _counts(kind: str, judged: int, passed: int, overrides: int, alarms: int) -> Row:

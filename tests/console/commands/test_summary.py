@@ -65,6 +65,28 @@ def test_the_first_sentence_answers_in_every_form(tmp_path):
     assert "There are no jobs from 2030" in run("summary", station, "--since", "2030")["answer"]
 
 
+def test_the_answer_owns_up_to_worse_production_after_a_quicker_make_ready(tmp_path):
+    work = PastWork(tmp_path)
+    for number in range(12):
+        work.job(f"Job {number}", 800 - 50 * number)
+        for _ in range(3):
+            work.scan(500, in_colour=number < 6)
+    said = run("summary", work.save())["answer"]
+    assert said.startswith("Waste is falling")
+    assert said.endswith(
+        "100.0 % of the earlier jobs' scans were in colour, and 25.0 % of the later."
+    )
+
+
+def test_two_presses_that_start_at_one_moment_share_no_job(tmp_path):
+    for name in "AB":
+        work = PastWork(tmp_path / name, name)
+        work.job(f"Job of {name}", 100)
+        work.save()
+    found = run("summary", tmp_path / "A", tmp_path / "B")
+    assert (len(found["jobs"]), found["notes"]) == (2, [])
+
+
 def test_a_night_shift_stays_whole_through_midnight_and_a_change_of_clocks(tmp_path):
     work = PastWork(tmp_path, at=datetime(2026, 3, 28, 20, 40, tzinfo=UTC))
     work.job("Long", 300)  # first scanned at 21:50
