@@ -1,4 +1,5 @@
 import csv
+import html
 import shutil
 import time
 from datetime import UTC, datetime, timedelta
@@ -50,7 +51,7 @@ def test_the_first_sentence_answers_in_every_form(tmp_path):
     assert "1 of the later never came into colour" in text
     assert "\x1b" not in text
     page = (tmp_path / "x.html").read_text()
-    assert text.partition("\n")[0] in page.replace("\xa0", " ")
+    assert text.partition("\n")[0] in html.unescape(page).replace("\xa0", " ")
     assert (page.count("<img"), "<b>" in page) == (2, False)
     found = run("summary", station, "--out", tmp_path / "x.csv")
     with (tmp_path / "x.csv").open(newline="") as file:
