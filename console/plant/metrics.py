@@ -24,6 +24,7 @@ HELP = {
     "link_up": "Whether the station can reach this device.",
     "running": "Whether the machine is printing or weaving.",
     "disk_left_seconds": "How long the disk will last, if the journal is on course to fill it.",
+    "side_info": "Always 1, for each side of the sheet that the job controls.",
     "in_colour": "Whether every ink of this side was in colour on its last scan.",
     "scan_age_seconds": "Time since this side's last scan that counted.",
     "ink_in_colour": "Whether this ink was in colour on its last scan.",
@@ -94,6 +95,7 @@ def _add_station(scrape: _Scrape, status: Status) -> None:
 
 def _add_colour(scrape: _Scrape, status: Status) -> None:
     for side in status.sides:
+        scrape.add("side_info", 1, side=side.side)
         scrape.add("in_colour", side.in_colour, side=side.side)
         scrape.add("scan_age_seconds", _age_s(side.scanned_at), side=side.side)
         for ink in side.inks:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from chromaloop.firmware_bridge.press.loop import PressLoop
 
 PATIENCE_S = 3.0  # as on the page, a loop that is silent for longer counts as down
+_MOST_DISK_DAYS = 3650  # a longer forecast changes with every file that anyone writes
 STARTING = "The station is starting."
 
 
@@ -114,6 +115,7 @@ def _loom_status(view: "LoomView") -> Status:
 
 
 def _common_status(view: "PressView | LoomView", machine_state: str) -> Status:
+    days = view.disk_days_left
     return Status(
         held=bool(view.latched),
         job=view.job,
@@ -121,5 +123,5 @@ def _common_status(view: "PressView | LoomView", machine_state: str) -> Status:
         links=view.links,
         running=None if machine_state == "unknown" else machine_state in ("printing", "weaving"),
         counts=view.counts,
-        disk_days_left=view.disk_days_left,
+        disk_days_left=days if days is not None and days <= _MOST_DISK_DAYS else None,
     )

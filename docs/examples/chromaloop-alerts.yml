@@ -52,11 +52,13 @@ groups:
           summary: "{{ $labels.instance }} keeps printing the {{ $labels.side }} out of colour. Look at its page."
 
       - alert: ChromaloopPrintingUnmeasured
-        expr: chromaloop_running == 1 and increase(chromaloop_scans_total[15m]) == 0
+        expr: |
+          (chromaloop_side_info unless chromaloop_scan_age_seconds < 15 * 60)
+          and on (instance) chromaloop_running == 1
         for: 15m
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.instance }} is printing, but no scan counts. Scan a sheet, and look at its page."
+          summary: "{{ $labels.instance }} is printing, but no scan of the {{ $labels.side }} counts. Scan a sheet, and look at its page."
 
       - alert: ChromaloopClothFailed
         expr: chromaloop_cloth_passed == 0

@@ -13,9 +13,11 @@ DOCS = Path(__file__).parents[3] / "docs"
 RULES = DOCS / "examples" / "chromaloop-alerts.yml"
 IDLE = {"running": "0x59"}
 OUT = {'in_colour{side="back"}': "0x59", 'scan_age_seconds{side="back"}': "60x59"}
+BACK = {'side_info{side="back"}': "1x59", "running": "1x59"}
+FRONT = {'side_info{side="front"}': "1x59", 'scan_age_seconds{side="front"}': "60x59"}
 # Each station's series for an hour, a value a minute, and the alert that then fires.
 STATIONS = {
-    "sound": ({"up": "1x59", "loop_up": "1x59", "running": "1x59", "scans_total": "0+1x59"}, None),
+    "sound": ({"up": "1x59", "loop_up": "1x59", "running": "1x59"} | FRONT, None),
     "down": ({"up": "0x59"}, "StationDown"),
     "restarting": ({"up": "1x58 0"}, None),
     "hung": ({"loop_up": "0x59"}, "LoopDown"),
@@ -27,8 +29,10 @@ STATIONS = {
     "out and stopped": (OUT | IDLE, None),
     "out last night": (OUT | {'scan_age_seconds{side="back"}': "30000+60x59"}, None),
     "making ready": (OUT | {'in_colour{side="back"}': "1x49 0x9"}, None),
-    "unmeasured": ({"running": "1x59", "scans_total": "7x59"}, "PrintingUnmeasured"),
-    "after lunch": ({"running": "0x54 1x4", "scans_total": "7x59"}, None),
+    "unmeasured": (BACK | {'scan_age_seconds{side="back"}': "0+60x59"}, "PrintingUnmeasured"),
+    "only one side scanned": (FRONT | BACK, "PrintingUnmeasured"),
+    "after lunch": (BACK | {"running": "0x54 1x4"}, None),
+    "weaving": ({"running": "1x59"}, None),
     "off shade": ({"cloth_passed": "0x59"}, "ClothFailed"),
     "filling": ({"disk_left_seconds": f"{29 * 86400}x59"}, "DiskFilling"),
     "roomy": ({"disk_left_seconds": f"{31 * 86400}x59"}, None),

@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from chromaloop.config.errors import InputError
 from chromaloop.console.web import routes
+from chromaloop.firmware_bridge.station.disk_space import DiskSpace
 from chromaloop.simulators.loom_plc import SimulatedLoomPlc
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.simulators.press.scanner import Scanner, colour_bar
@@ -48,6 +49,7 @@ def test_a_press_from_its_first_scan_to_a_job_with_other_inks(rigs):
     client = rigs.enter_context(client_of(rig.loop, rig.station_file))
     before = scrape(client)
     assert not named(before, "ink_", "in_colour", "scan_age", "cloth", "mqtt")
+    assert named(before, "side") == {"side_info front"}
     assert (before["mode auto"], before["mode advise"], before["scans_total"]) == (1, 0, 0)
     assert before["loop_up"] == before["link_up machine"] == before["link_up instrument"] == 1
 
@@ -109,6 +111,14 @@ def test_a_manual_press_with_two_sides_and_awkward_names(tmp_path):
     assert not named(metrics, "in_colour front", "scan_age_seconds front", "ink_in_colour K")
     assert not named(metrics, "ink_delta", "link_up machine", "running", "sheets")
     assert r" press Hall \n/2 " in named(metrics, "station_info").pop()
+
+
+def test_the_disk_is_forecast_for_ten_years(rigs, monkeypatch):
+    rig = rigs.running()
+    client = rigs.enter_context(client_of(rig.loop, rig.station_file))
+    for days, seconds in ((0, 0), (3650, 3650 * 86_400), (3651, None)):
+        monkeypatch.setattr(DiskSpace, "days_left", days)
+        assert scrape(client).get("disk_left_seconds") == seconds
 
 
 def test_a_looms_grades(tmp_path):
