@@ -13,12 +13,26 @@ from typing import TYPE_CHECKING, Protocol, Self, runtime_checkable
 if TYPE_CHECKING:
     from chromaloop.firmware_bridge.station.machine import Loop
 
+_M_ARENA_MAX = -8  # as in malloc.h
+
 
 @runtime_checkable
 class _Triggered(Protocol):
     needs_trigger: bool
 
     def trigger(self) -> None: ...
+
+
+def share_free_memory() -> None:
+    """Makes all threads allocate from one heap. Call it before any of them starts.
+
+    Otherwise glibc keeps what a thread has freed, such as the megabytes that loading a model
+    takes, for that thread alone. Each command comes on a new thread, so the station would grow.
+    """
+    if sys.platform == "linux":  # where onnxruntime needs glibc anyway
+        import ctypes
+
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def trigger_on_enter(loop: object) -> None:

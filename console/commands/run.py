@@ -34,8 +34,9 @@ def run(
     unattended: Annotated[bool, typer.Option("--unattended", help=_UNATTENDED_HELP)] = False,
 ) -> None:
     """Run the station. Without --job, it takes up the last job, or waits for a first one."""
-    from chromaloop.console.running import StopSignals, trigger_on_enter
+    from chromaloop.console.running import StopSignals, share_free_memory, trigger_on_enter
 
+    share_free_memory()
     with StopSignals() as signals, ExitStack() as stack:
         from chromaloop.console.terminal.log import Log
         from chromaloop.firmware_bridge.station.standby import Standby
