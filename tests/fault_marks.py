@@ -5,10 +5,10 @@ station latches in it. Such a claim is checked against the journals that the tes
 """
 
 import json
-import sqlite3
-from contextlib import closing
+from contextlib import suppress
 
-from chromaloop.firmware_bridge.station.journal import FILE_NAME
+from chromaloop.config.errors import InputError
+from chromaloop.firmware_bridge.station.journal import FILE_NAME, open_journal
 
 
 def _claim_of(entry):
@@ -30,7 +30,8 @@ def claims_shown(folder):
     """What the stations did whose journals lie in this folder, as pairs of machine and claim."""
     shown = set()
     for path in folder.rglob(FILE_NAME):
-        with closing(sqlite3.connect(path)) as journal:
-            bodies = journal.execute("SELECT body FROM entries WHERE json_valid(body)")
-            shown |= {_claim_of(json.loads(body)) for (body,) in bodies}
+        with suppress(InputError), open_journal(path.parent) as journal:
+            for entry in journal.entries():
+                with suppress(ValueError):  # the test has damaged it
+                    shown.add(_claim_of(json.loads(entry.body)))
     return shown

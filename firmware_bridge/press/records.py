@@ -1,11 +1,9 @@
 """What the press loop journals: every input to its decisions, and the decisions themselves."""
 
-import base64
 from collections.abc import Set
 from typing import Annotated, Literal
 
-import numpy as np
-from pydantic import Field, FiniteFloat, PlainSerializer, PlainValidator, TypeAdapter
+from pydantic import Field, FiniteFloat, TypeAdapter
 
 from chromaloop.colorimetry.readings import Floats, Readings, Spectra
 from chromaloop.config.aims import Lab
@@ -17,28 +15,15 @@ from chromaloop.drivers.machines.contract import DuctorReport, DuctorRequest, Pr
 from chromaloop.firmware_bridge.press.control.scale import Scale
 from chromaloop.firmware_bridge.press.hand_move import HandMove
 from chromaloop.firmware_bridge.press.inking.unit_prior import UnitPrior
+from chromaloop.firmware_bridge.press.packing import Packed, rounded
 from chromaloop.firmware_bridge.station.engagement import Mode
 from chromaloop.firmware_bridge.station.recorder import Gap, Record
-
-
-def _unpack(value: Floats | dict[str, object]) -> Floats:
-    """Round to what the journal keeps, so that a replay sees the very numbers that the loop saw."""
-    if isinstance(value, dict):
-        stored = np.frombuffer(base64.b64decode(str(value["float32"])), "<f4")
-        return stored.reshape(np.asarray(value["shape"])).astype(np.float64)
-    with np.errstate(over="ignore"):
-        return np.asarray(value, "<f4").astype(np.float64)
-
-
-def _pack(array: Floats) -> dict[str, object]:
-    return {"shape": array.shape, "float32": base64.b64encode(array.astype("<f4").tobytes())}
 
 
 def as_listed(density: Floats) -> list[float | None]:
     return [None if each != each else each for each in density.round(4).tolist()]
 
 
-Packed = Annotated[Floats, PlainValidator(_unpack), PlainSerializer(_pack)]
 KeysByUnit = dict[int, dict[int, float]]  # unit, then zone, both from 0
 LockCause = Literal["operator", "jammed"]
 Locks = dict[int, dict[int, LockCause]]
@@ -149,7 +134,7 @@ class Scanned(Record):
             problem=scan.problem and scan.problem.encode(errors="replace").decode(),
             declared=dict(readings.declared),
             wavelengths_nm=spectra.wavelengths_nm if spectra else (),
-            reflectance=spectra.reflectance if spectra else None,
+            reflectance=rounded(spectra.reflectance) if spectra else None,
             lab=readings.lab,
             density=readings.density,
             tints_pct=dict(scan.tints_pct),

@@ -1,4 +1,4 @@
-"""The station's permanent record: an append-only SQLite table of JSON entries."""
+"""The station's permanent record: an append-only SQLite table of compressed JSON entries."""
 
 import os
 import sqlite3
@@ -14,35 +14,17 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from pydantic import BaseModel
 
 from chromaloop.config.errors import InputError
+from chromaloop.firmware_bridge.station.compression import Bodies
+from chromaloop.firmware_bridge.station.journal_format import (
+    MIGRATIONS,
+    RUNS,
+    copy_runs,
+    has_table,
+    prepare,
+)
 
 FILE_NAME = "journal.sqlite"
-# By the kind of entry that starts a run. A query must spell it as the index does.
-_JOB_NAME = {
-    kind: f"CASE WHEN json_valid(body) THEN json_extract(body, '{path}') END"
-    for kind, path in (("started", "$.setup.job_name"), ("loom_started", "$.job.name"))
-}
-# Script n takes a journal from format version n to n + 1. Released scripts never change.
-_MIGRATIONS = (
-    """
-    CREATE TABLE entries (
-        id INTEGER PRIMARY KEY,
-        at TEXT NOT NULL,
-        kind TEXT NOT NULL,
-        digest TEXT,
-        body TEXT NOT NULL
-    );
-    CREATE INDEX entries_by_kind ON entries (kind, id);
-    CREATE INDEX entries_by_digest ON entries (digest) WHERE digest IS NOT NULL;
-    -- A removed scan's file may still lie in its folder, and must not be journalled again.
-    CREATE TABLE removed_scans (digest TEXT PRIMARY KEY) WITHOUT ROWID;
-    CREATE TRIGGER remember_scan AFTER DELETE ON entries WHEN old.digest IS NOT NULL
-    BEGIN INSERT OR IGNORE INTO removed_scans VALUES (old.digest); END;
-    """,
-    # Records also have fields that the first release would refuse.
-    f"CREATE INDEX IF NOT EXISTS runs_by_job ON entries (kind, {_JOB_NAME['started']}, id) "
-    "WHERE kind = 'started';",
-)
-FORMAT_VERSION = len(_MIGRATIONS)
+FORMAT_VERSION = len(MIGRATIONS)
 END = 2**63 - 1  # beyond every entry number
 # An entry of any other kind is damaged, and may have been of any of these.
 KINDS = frozenset({
@@ -50,7 +32,6 @@ KINDS = frozenset({
     "loom_started", "loom_seen", "loom_command", "loom_fault", "loom_decision", "loom_plan",
     "loom_stocked", "loom_pick", "loom_latch",
 })  # fmt: skip
-_IDLE_LOG_BYTES = 8 * 2**20
 _ROW_BYTES = 200  # its other columns, its indexes and its share of part-filled pages
 _MOST_NAMED = 10
 
@@ -115,18 +96,21 @@ class Journal:
 
     def __init__(self, connection: sqlite3.Connection, data_dir: Path) -> None:
         self._connection, self.data_dir = connection, data_dir
-        self._writing = threading.Lock()
+        self._writing, self._bodies = threading.Lock(), Bodies(connection)
         self.damaged: set[int] = set()  # the numbers of the entries passed over so far
 
     def append(self, entries: Sequence[NewEntry]) -> None:
         """Appends all the entries or none. They are on the disk when this returns."""
-        try:
-            with self._writing, self._connection:
-                self._connection.executemany(
-                    "INSERT INTO entries (at, kind, body, digest) VALUES (?, ?, ?, ?)", entries
-                )
-        except sqlite3.Error as error:
-            raise JournalError(str(error)) from error
+        insert = "INSERT INTO entries (at, kind, body, digest) VALUES (?, ?, ?, ?)"
+        with self._writing:
+            try:
+                with self._connection as connection:
+                    for at, kind, body, digest in entries:
+                        stored = self._bodies.stored(kind, body)
+                        connection.execute(insert, (at, kind, stored, digest))
+            except sqlite3.Error as error:
+                self._bodies.reset()
+                raise JournalError(str(error)) from error
 
     def holds(self, digest: str) -> bool:
         """Whether the journal holds the scan with this digest, or held it before pruning."""
@@ -145,15 +129,14 @@ class Journal:
     def spans(self, started: type[BaseModel], job: str | None = None) -> list[Span]:
         """Where all runs lie, or those of one job, oldest first. No run is read."""
         kind, execute = kind_of(started), self._connection.execute
-        query = f"SELECT id FROM entries WHERE kind = '{kind}'"
         if job is None:
-            firsts = {number for (number,) in execute(query)}
+            firsts = {row[0] for row in execute("SELECT id FROM entries WHERE kind = ?", (kind,))}
             firsts.update(entry.id for entry in self._of_unknown_kind(kind))
             return list(map(Span._make, pairwise([*sorted(firsts), END])))
-        name = job.encode(errors="replace").decode()
+        query = f"SELECT id FROM {self._runs} WHERE kind = ? AND job = ? ORDER BY id"
         return [
             Span(first, next((each.id for each in self.candidates(started, after=first)), END))
-            for (first,) in execute(f"{query} AND {_JOB_NAME[kind]} = ? ORDER BY id", (name,))
+            for (first,) in execute(query, (kind, job.encode(errors="replace").decode()))
         ]
 
     def times(self, span: Span) -> list[datetime]:
@@ -165,14 +148,18 @@ class Journal:
         return [time for (at,) in rows if (time := _time_of(at))]
 
     def job_names(self, started: type[BaseModel]) -> list[str]:
-        kind = kind_of(started)
-        query = f"SELECT DISTINCT {_JOB_NAME[kind]} FROM entries WHERE kind = '{kind}'"
-        return [name for (name,) in self._connection.execute(query) if isinstance(name, str)]
+        query = f"SELECT DISTINCT job FROM {self._runs} WHERE kind = ?"
+        rows = self._connection.execute(query, (kind_of(started),))
+        return [name for (name,) in rows if isinstance(name, str)]
+
+    @property
+    def _runs(self) -> str:
+        return "runs" if has_table(self._connection, "runs") else f"({RUNS})"
 
     def _of_unknown_kind(self, kind: str) -> Iterator[Entry]:
         others = tuple(f'{{"kind":"{each}"' for each in KINDS - {kind})
         found = self._select(self._unknown_kinds, 0, END, False) if self._unknown_kinds else ()
-        return (entry for entry in found if not str(entry.body).startswith(others))
+        return (entry for entry in found if not entry.body.startswith(others))
 
     def keep_signed(self, job: str, body: str) -> None:
         """Keeps a job's signed colours apart from the entries, where no removal reaches them."""
@@ -209,7 +196,7 @@ class Journal:
     def _kept(self, columns: str, table: str, job: str | None = None) -> list[Any]:
         """The rows of a table that is made only when it is first written."""
         execute, query = self._connection.execute, f"SELECT {columns} FROM {table}"
-        if not execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchall():
+        if not has_table(self._connection, table):
             return []
         return list(execute(query) if job is None else execute(f"{query} WHERE name = ?", (job,)))
 
@@ -229,7 +216,7 @@ class Journal:
         return (
             entry
             for entry in self._select(kinds_sql, after, before, newest_first)
-            if entry.kind in kinds or not str(entry.body).startswith(others)
+            if entry.kind in kinds or not entry.body.startswith(others)
         )
 
     def read(self, entry: Entry, *records: type[_Record]) -> _Record | None:
@@ -297,7 +284,7 @@ class Journal:
             f"ORDER BY id {'DESC' if newest_first else 'ASC'}",
             (after, before),
         )
-        return map(Entry._make, rows)
+        return (Entry(number, at, kind, self._bodies.read(body)) for number, at, kind, body in rows)
 
     def last(self, *kinds: str, after: int = 0, before: int = END) -> Entry | None:
         return next(self.entries(*kinds, after=after, before=before, newest_first=True), None)
@@ -314,9 +301,13 @@ class Journal:
     def remove_oldest(self, most: int, *, before: int) -> bool:
         """Whether there were any. Their space goes back to the disk."""
         oldest = f"SELECT id FROM entries WHERE id < {before:d} ORDER BY id LIMIT {most:d}"
-        return self._run_unsynced(
-            f"DELETE FROM entries WHERE id IN ({oldest}); PRAGMA incremental_vacuum;"
-        )
+        return self._run_unsynced(f"""
+            DELETE FROM entries WHERE id IN ({oldest});
+            DELETE FROM dictionaries WHERE first < (
+                SELECT max(first) FROM dictionaries WHERE first <= (SELECT min(id) FROM entries)
+            );
+            PRAGMA incremental_vacuum;
+        """)
 
     def _run_unsynced(self, statements: str) -> bool:
         """Whether any row changed. What a power cut undoes of this is only done again."""
@@ -331,10 +322,22 @@ class Journal:
                 raise JournalError(str(error)) from error
             return self._connection.total_changes > changes
 
-    def copy_to(self, path: Path) -> None:
-        """Copies a snapshot of the journal into one file. A fault of that file is an OSError."""
+    @property
+    def partial(self) -> str | None:
+        """Which runs it holds, if it is of a partial backup."""
+        rows = self._kept("holds", "partial")
+        return str(rows[0][0]) if rows else None
+
+    def copy_to(self, path: Path, spans: Sequence[Span] = (), holds: str = "") -> None:
+        """Copies a snapshot of the journal, or else of some runs, into one file.
+
+        `holds` says which runs those are. A fault of that file is an OSError.
+        """
         try:
-            self._connection.execute("VACUUM INTO ?", (str(path),))
+            if spans:
+                copy_runs(self._connection, path, spans, holds)
+            else:
+                self._connection.execute("VACUUM INTO ?", (str(path),))
         except sqlite3.OperationalError as error:
             if error.sqlite_errorname not in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
                 raise
@@ -400,11 +403,18 @@ def _open(data_dir: Path, writable: bool) -> Iterator[Journal]:
                     f"{path}: this journal has format {version}, and this release reads up to "
                     f"{FORMAT_VERSION}. Upgrade Chromaloop."
                 )
+            journal = Journal(connection, data_dir)
+            if writable and journal.partial:
+                raise InputError(
+                    f"{path}: this is a partial backup, with only the {journal.partial}. Later "
+                    "holds and locks are not in it, so no station runs on it. Restore a whole "
+                    "backup, or move this file aside."
+                )
             if writable:
-                _prepare(connection, version)
+                prepare(connection, version)
             elif version == 0:  # the first start was cut short
                 raise none_yet
-            yield Journal(connection, data_dir)
+            yield journal
     except (sqlite3.Error, JournalError) as error:
         raise InputError(
             f"{path}: the journal cannot be used ({error}). Check the disk's free space and the "
@@ -416,15 +426,3 @@ def _cannot_change(path: Path) -> bool:
     """Closed, and on a read-only disk, where SQLite cannot make the log that it reads through."""
     is_read_only = hasattr(os, "statvfs") and os.statvfs(path).f_flag & os.ST_RDONLY
     return bool(is_read_only) and not Path(f"{path}-wal").exists()
-
-
-def _prepare(connection: sqlite3.Connection, version: int) -> None:
-    if version == 0:  # later, it would take a rewrite of the whole file
-        connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
-    connection.execute("PRAGMA journal_mode = WAL")
-    # The log swells while a backup or a replay reads, and should shrink again afterwards.
-    connection.execute(f"PRAGMA journal_size_limit = {_IDLE_LOG_BYTES}")
-    # NORMAL can lose the last commits at a power cut, and with them a write that the press got.
-    connection.execute("PRAGMA synchronous = FULL")
-    for reached, script in enumerate(_MIGRATIONS[version:], start=version + 1):
-        connection.executescript(f"BEGIN; {script} PRAGMA user_version = {reached}; COMMIT;")

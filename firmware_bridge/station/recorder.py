@@ -9,9 +9,9 @@ from pydantic_core import PydanticSerializationError
 from chromaloop.config.errors import InputError
 from chromaloop.firmware_bridge.station.disk_space import DiskSpace, Growth
 from chromaloop.firmware_bridge.station.journal import Journal, JournalError, NewEntry
+from chromaloop.firmware_bridge.station.journal_format import START_KINDS
 
 _MOST_BATCHES, _OLDEST_KEPT = 1000, 500
-_STARTS = ("started", "loom_started")
 
 
 class Record(BaseModel):
@@ -133,7 +133,9 @@ def _thinned(batches: list[_Batch]) -> list[_Batch]:
     return batches[:_OLDEST_KEPT] + [
         batch
         for batch in batches[_OLDEST_KEPT:]
-        if any(newest[each.kind] == batch.first or each.kind in _STARTS for each in batch.entries)
+        if any(
+            newest[each.kind] == batch.first or each.kind in START_KINDS for each in batch.entries
+        )
     ]
 
 

@@ -4,9 +4,9 @@ It leaves alone what the folder has. Once a format is released, its files never 
 """
 
 import json
-import sqlite3
+import re
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
@@ -17,7 +17,7 @@ from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.config.loom import load_any_station
 from chromaloop.console import api
 from chromaloop.firmware_bridge.station import restored
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, open_journal
+from chromaloop.firmware_bridge.station.journal import FILE_NAME, NewEntry, open_journal
 from chromaloop.firmware_bridge.station.recorder import Gap, entry_of
 from chromaloop.inference.dataset import TableOptions
 from chromaloop.inference.preset.runtime import PlateMisses
@@ -90,13 +90,19 @@ def run_loom(work):
             shop.do("loom send")
 
 
+def _anonymous(entry, work):
+    body = re.sub(r'"by":"[^"]*"', '"by":"operator"', entry.body.replace(f"{work}/", ""))
+    return NewEntry(entry.at, entry.kind, body, json.loads(body).get("digest"))
+
+
 def keep(work, folder):
     """The station's data, with paths that count from its folder."""
+    with open_journal(work / "data") as journal:
+        entries = [_anonymous(entry, work) for entry in journal.entries()]
+    for path in (work / "data").glob(f"{FILE_NAME}*"):
+        path.unlink()
     with open_journal(work / "data", writable=True) as journal:
-        journal.append([entry_of(Gap(lost=3))])
-    with closing(sqlite3.connect(work / "data" / FILE_NAME)) as connection, connection:
-        connection.execute("UPDATE entries SET body = replace(body, ?, '')", (f"{work}/",))
-        connection.execute("UPDATE entries SET body = json_replace(body, '$.by', 'operator')")
+        journal.append([*entries, entry_of(Gap(lost=3))])
     back_up(load_machine(work / "station.toml"), work / "backup.zip")
     with ZipFile(work / "backup.zip") as archive:
         archive.extractall(folder, [name for name in archive.namelist() if "data/" in name])

@@ -56,7 +56,7 @@ def scanned_sheet(
         for entry in journal.entries(
             "decision", after=run.first, before=run.end, newest_first=True
         ):
-            if f'"impression":{number},' in str(entry.body):  # far quicker than reading it
+            if f'"impression":{number},' in entry.body:  # far quicker than reading it
                 decision = journal.read(entry, Decision)
                 if not (decision and decision.inks and decision.impression == number):
                     continue

@@ -1,5 +1,6 @@
 import shutil
 from datetime import UTC, datetime, timedelta
+from random import Random
 from types import SimpleNamespace
 
 import pytest
@@ -14,10 +15,13 @@ from tests.firmware_bridge.press.rig import wait_for
 def month(tmp_path_factory):
     """Thirty days, each with a hundred entries, and what a day added to the file."""
     data_dir, began = tmp_path_factory.mktemp("data"), datetime(2026, 1, 1, tzinfo=UTC)
+    noise = Random(0)
     with open_journal(data_dir, writable=True) as journal:
         journal.append(
             [
-                NewEntry((began + timedelta(n / 100)).isoformat(), "seen", b"x" * size)
+                NewEntry(
+                    (began + timedelta(n / 100)).isoformat(), "seen", noise.randbytes(size).hex()
+                )
                 for n, size in enumerate([300, 6000, 1500, 300] * 750)
             ]
         )

@@ -44,7 +44,7 @@ def test_a_press_holds_with_an_alarm_and_recovers(forks, rig, disk):
     forks.run_station(station, "--job", rig.job_file, "--mode", "auto")
     assert rig.console.await_heartbeat()
     log_bytes = (data_dir / f"{FILE_NAME}-wal").stat().st_size
-    limit_files(forks, log_bytes + 10_000 if disk == "full" else 0)  # full in mid-commit
+    limit_files(forks, log_bytes + 2_000 if disk == "full" else 0)  # full in mid-commit
     scan(rig)
     assert "Free some disk space" in alarms(station)
     ask(station, "mode", mode="auto")

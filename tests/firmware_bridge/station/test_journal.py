@@ -9,6 +9,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.firmware_bridge.press.records import Decision
 from chromaloop.firmware_bridge.press.replay import replay
 from chromaloop.firmware_bridge.station.journal import FILE_NAME, open_journal
+from tests.firmware_bridge.station.damage import alter_json
 
 
 def alter(data_dir, statement):
@@ -48,7 +49,8 @@ def test_replay_agrees_over_commands_and_restarts_and_notices_a_changed_entry(ri
     result = replay(rig.folder / "data")
     assert (result.runs, result.differences) == (2, [])
     assert result.decisions > sent >= 3
-    alter(rig.folder / "data", """UPDATE entries SET body = replace(body, '"sent"', '"held"')""")
+    held = """replace(body, '"sent"', '"held"')"""
+    alter_json(rig.folder / "data", f"UPDATE entries SET body = {held}")
     assert len(replay(rig.folder / "data").differences) == sent
 
 

@@ -72,7 +72,7 @@ def test_a_press_keeps_all_unless_told_and_works_on_after_a_removal(rig):
     for number in range(4):
         mount(rig, number)
         with rig.running():
-            for _ in range(10 if number == 0 else 2):
+            for _ in range(25 if number == 0 else 2):
                 rig.pull(90)
         age(data_dir)
     assert first_entry(data_dir).id == 1

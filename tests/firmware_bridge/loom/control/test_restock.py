@@ -1,8 +1,6 @@
 """A corrected stock table reaches every yarn that was picked from it, and no other."""
 
 import re
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -10,6 +8,7 @@ from chromaloop.firmware_bridge.loom.job_history import read_job_history
 from chromaloop.firmware_bridge.loom.records import Command
 from tests.firmware_bridge.loom.shop import JOB, Shop, cloth, cone, two_swatches
 from tests.firmware_bridge.press.rig import wait_for
+from tests.firmware_bridge.station.damage import alter_json
 
 
 @pytest.fixture
@@ -60,8 +59,8 @@ def test_a_corrected_table_ends_as_if_it_had_been_right_all_along(shop, when):
             assert loop.ask().view.report == wanted.report
     (shop.folder / "yarns.csv").write_text(right)
     if "earlier" in when:
-        with closing(sqlite3.connect(shop.folder / "data/journal.sqlite")) as journal, journal:
-            journal.execute("""UPDATE entries SET body = replace(body, ',"from_stock":true', '')""")
+        older = """replace(body, ',"from_stock":true', '')"""
+        alter_json(shop.folder / "data", f"UPDATE entries SET body = {older}")
     with shop.running(job=False) as loop:
         view = loop.ask().view
     assert (view.plan, view.report) == (wanted.plan, wanted.report)

@@ -1,16 +1,14 @@
 """What an operator set outlasts a restart, and an edit of the job."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from chromaloop.drivers.machines.press_map import PressMap
 from chromaloop.firmware_bridge.press.records import Fault
 from chromaloop.firmware_bridge.press.replay import replay
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, open_journal
+from chromaloop.firmware_bridge.station.journal import open_journal
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from tests.firmware_bridge.press.rig import light_press, wait_for
+from tests.firmware_bridge.station.damage import alter_json
 
 
 @pytest.fixture
@@ -21,11 +19,6 @@ def rig(rigs):
 def edit(path, old, new):
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new, 1))
-
-
-def rewrite_journal(rig, statement):
-    with closing(sqlite3.connect(rig.folder / "data" / FILE_NAME)) as journal, journal:
-        assert journal.execute(statement).rowcount
 
 
 def hold(rig):
@@ -56,7 +49,7 @@ def test_a_latch_outlasts_restarts_until_a_mode_is_named(rig, latch, is_format_1
         rig.command("lock", ink="K")
     if is_format_1:
         older = "json_remove(body, '$.latched') WHERE kind = 'decision'"
-        rewrite_journal(rig, f"UPDATE entries SET body = {older}")
+        alter_json(rig.folder / "data", f"UPDATE entries SET body = {older}")
     with rig.running("advise", trial=True):
         assert not rig.view.latched
     with rig.running(None, job=False):
@@ -140,7 +133,7 @@ def test_a_damaged_entry_that_may_hide_a_lock_starts_the_station_held(rig, kind)
         rig.pull()
         rig.command("lock", ink="K")
     newest = f"(SELECT max(id) FROM entries WHERE kind = '{kind}')"
-    rewrite_journal(rig, f"UPDATE entries SET body = '{{' WHERE id = {newest}")
+    alter_json(rig.folder / "data", f"UPDATE entries SET body = '{{' WHERE id = {newest}")
     with rig.running():
         view = rig.view
     if kind in ("started", "decision"):

@@ -1,9 +1,9 @@
 """The colour that was signed outlasts other jobs, restarts and a new batch of ink."""
 
 import csv
-import sqlite3
-from contextlib import closing
+from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,13 +14,14 @@ from chromaloop.config.station import load_station
 from chromaloop.firmware_bridge.press.job_history import read_job_history
 from chromaloop.firmware_bridge.press.records import Started
 from chromaloop.firmware_bridge.press.replay import replay
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, open_journal
+from chromaloop.firmware_bridge.station.journal import open_journal
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.workflows.check import check_press
 from chromaloop.workflows.preset_files import write_preset
 from chromaloop.workflows.reports.press.report import press_report
 from tests.firmware_bridge.press.manual_rig import ManualRig
 from tests.firmware_bridge.press.rig import Rigs, best_films_um, light_press, odd_press, wait_for
+from tests.firmware_bridge.station.damage import alter_json
 
 REPRINT = 'name = "Again"\nreprint_of = "Job"\n'
 
@@ -35,11 +36,6 @@ def rig(rigs):
 def edit(path, old, new):
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new, 1))
-
-
-def alter_journal(rig, statement):
-    with closing(sqlite3.connect(rig.folder / "data" / FILE_NAME)) as journal, journal:
-        assert journal.execute(statement).rowcount
 
 
 def true_labs(press):
@@ -190,12 +186,15 @@ def test_a_reprint_finds_a_format_1_colour_and_outlives_the_earlier_job(rig):
     with rig.running():
         labs = [ink.lab for ink in rig.pull().inks]
         rig.command("ok_sheet")
-    alter_journal(rig, "UPDATE entries SET body = json_remove(body, '$.adjustments.ok_sheet.lab')")
+    alter_json(
+        rig.folder / "data",
+        "UPDATE entries SET body = json_remove(body, '$.adjustments.ok_sheet.lab')",
+    )
     rig.job_file.write_text(REPRINT)
     with rig.running():
         assert [unit.aim_lab for unit in rig.loop.setup.units] == labs
     newest = "SELECT max(id) FROM entries WHERE kind = 'started'"
-    alter_journal(rig, f"DELETE FROM entries WHERE id < ({newest})")
+    alter_json(rig.folder / "data", f"DELETE FROM entries WHERE id < ({newest})")
     with rig.running(job=False):
         assert [unit.aim_lab for unit in rig.loop.setup.units] == labs
 
@@ -211,7 +210,7 @@ def test_the_signed_colour_outlives_keep_days(rig):
             return "Job" not in journal.job_names(Started)
 
     for name in "AB":
-        alter_journal(rig, "UPDATE entries SET at = '2001' || substr(at, 5)")
+        alter_json(rig.folder / "data", "UPDATE entries SET at = '2001' || substr(at, 5)")
         rig.job_file.write_text(f'name = "{name}"\naim = "FOGRA51"')
         with rig.running():
             wait_for(lambda name=name: name == "A" or is_removed())
@@ -227,11 +226,11 @@ def test_finding_a_job_reads_no_other_jobs_runs(rig):
     with rig.running():
         pass
     other = "json_set(body, '$.setup.job_name', hex(randomblob(8)))"
-    for _ in range(8):
+    steps = Counter()
+    for doubling in range(8):
         copy = f"SELECT at, kind, {other} FROM entries WHERE kind = 'started'"
-        alter_journal(rig, f"INSERT INTO entries (at, kind, body) {copy}")
-    with open_journal(rig.folder / "data") as journal:
-        steps = []
-        journal._connection.set_progress_handler(lambda: steps.append(1), 1)
-        assert len(journal.spans(Started, "Job")) == 1
-    assert len(steps) < 256
+        alter_json(rig.folder / "data", f"INSERT INTO entries (at, kind, body) {copy}")
+        with open_journal(rig.folder / "data") as journal:
+            journal._connection.set_progress_handler(partial(steps.update, [doubling]), 1)
+            assert len(journal.spans(Started, "Job")) == 1
+    assert 0 < steps[7] <= steps[1]  # among 256 runs, and among 4
