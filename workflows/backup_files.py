@@ -48,9 +48,14 @@ class StationFiles:
         self._job_folders, self._has_drafts = {self._home}, False
         self._secrets = self._files_named(_SECRET_FILES)
         self._add_station()
-        runs = list(islice(machine.past_jobs(journal), _MOST_RUNS))
+        if not journal.partial:  # whose runs hold their own jobs, and no other customer's
+            self._add_jobs(list(islice(machine.past_jobs(journal), _MOST_RUNS)))
+
+    def _add_jobs(self, runs: Sequence[tuple[int, Tables, str]]) -> None:
+        if not isinstance(self._station, LoomStation) and (hot := self._station.hot_folder):
+            self._add(hot.jobs / LEDGER, needed=False)
         folders = self._job_folders | {
-            as_restored(station, *run)[1].parent.resolve() for run in runs
+            as_restored(self._station, *run)[1].parent.resolve() for run in runs
         }
         folders.update(self._home / name for name in restored.read_restored(self._data).job_folders)
         for folder in sorted(folders):
@@ -144,7 +149,6 @@ class StationFiles:
             self._keep_watching(copy, section)
             self._job_folders.add(hot.jobs.resolve())
             self._add_job(hot.template)
-            self._add(hot.jobs / LEDGER, needed=False)
             if not hot.jobs.parent.is_dir():
                 self._leave_out(hot.jobs, "it cannot be found")
         if station.instrument.driver == "folder":

@@ -20,6 +20,7 @@ from chromaloop.firmware_bridge.station.machine import Finding, Loop, Machine, R
 from chromaloop.firmware_bridge.station.replay import Replay
 from chromaloop.firmware_bridge.station.restored import Tables
 from chromaloop.firmware_bridge.station.runs import newest_runs
+from chromaloop.firmware_bridge.station.selection import EVERYTHING, Selection
 from chromaloop.firmware_bridge.station.standby import Standby
 
 if TYPE_CHECKING:
@@ -111,10 +112,10 @@ class PressMachine:
 
         return check_press(self.station, job)
 
-    def replay(self) -> Replay:
+    def replay(self, selection: Selection = EVERYTHING) -> Replay:
         from chromaloop.firmware_bridge.press.replay import replay
 
-        return replay(self.station.data_dir)
+        return replay(self.station.data_dir, selection)
 
     def report(self, job: str | None, side: SheetSide | None = None) -> tuple[Report, str | None]:
         from chromaloop.workflows.reports.press.report import journal_report
@@ -171,10 +172,10 @@ class LoomMachine:
 
         return check_loom(self.station, job)
 
-    def replay(self) -> Replay:
+    def replay(self, selection: Selection = EVERYTHING) -> Replay:
         from chromaloop.firmware_bridge.loom.replay import replay
 
-        return replay(self.station.data_dir)
+        return replay(self.station.data_dir, selection)
 
     def report(self, job: str | None, side: SheetSide | None = None) -> tuple[Report, str | None]:
         from chromaloop.firmware_bridge.loom.job_history import read_job_history

@@ -7,11 +7,13 @@ from typing import get_args
 from chromaloop.firmware_bridge.loom.control.controller import LoomControl
 from chromaloop.firmware_bridge.loom.records import AnyRecord, Decision, Event, Started
 from chromaloop.firmware_bridge.station.replay import Replay, replay_journal
+from chromaloop.firmware_bridge.station.selection import EVERYTHING, Selection
 from chromaloop.inference.runtime import Model
 
 
-def replay(data_dir: Path) -> Replay:
-    return replay_journal(data_dir, get_args(AnyRecord), Started, Decision, _controller, _same)
+def replay(data_dir: Path, selection: Selection = EVERYTHING) -> Replay:
+    records = get_args(AnyRecord)
+    return replay_journal(data_dir, records, Started, Decision, _controller, _same, selection)
 
 
 def _controller(data_dir: Path, start: Started) -> Callable[[object], Decision | None]:

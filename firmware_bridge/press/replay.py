@@ -9,6 +9,7 @@ from typing import get_args
 from chromaloop.firmware_bridge.press.control.controller import PressControl
 from chromaloop.firmware_bridge.press.records import AnyRecord, Decision, Event, Seen, Started
 from chromaloop.firmware_bridge.station.replay import Replay, replay_journal
+from chromaloop.firmware_bridge.station.selection import EVERYTHING, Selection
 from chromaloop.inference.ink.runtime import InkLaw, InkModel
 
 # Another processor may round differently in the last digits.
@@ -16,8 +17,9 @@ _SAME_DENSITY = 1e-4
 _law = cache(InkLaw)  # one for all runs
 
 
-def replay(data_dir: Path) -> Replay:
-    return replay_journal(data_dir, get_args(AnyRecord), Started, Decision, _controller, _same)
+def replay(data_dir: Path, selection: Selection = EVERYTHING) -> Replay:
+    records = get_args(AnyRecord)
+    return replay_journal(data_dir, records, Started, Decision, _controller, _same, selection)
 
 
 def _controller(data_dir: Path, start: Started) -> Callable[[object], Decision | None]:

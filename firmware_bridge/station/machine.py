@@ -13,6 +13,7 @@ from chromaloop.firmware_bridge.station.engagement import Mode
 from chromaloop.firmware_bridge.station.journal import Journal
 from chromaloop.firmware_bridge.station.replay import Replay
 from chromaloop.firmware_bridge.station.restored import Tables
+from chromaloop.firmware_bridge.station.selection import EVERYTHING, Selection
 
 if TYPE_CHECKING:
     from chromaloop.firmware_bridge.station.standby import Standby
@@ -64,7 +65,7 @@ class Machine(Protocol):
     def check(self, job: Path | None) -> list[Finding]:
         """Tries files and devices. Mistakes in files raise `InputError`; the rest are findings."""
 
-    def replay(self) -> Replay: ...
+    def replay(self, selection: Selection = EVERYTHING) -> Replay: ...
 
     def report(self, job: str | None, side: SheetSide | None = None) -> tuple[Report, str | None]:
         """Reports on the named job or the last, and names any damaged journal entries."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -90,12 +90,17 @@ class LearntModels:
         current = [version for version in self.versions() if not version.rolled_back]
         return {name: self._data_dir / path for v in current for name, path in v.files.items()}
 
-    def contents(self) -> Iterator[tuple[str, bytes]]:
-        """The whole store, by path from `data_dir`. Versions come before the models they name."""
+    def contents(self, only: Collection[str] | None = None) -> Iterator[tuple[str, bytes]]:
+        """The whole store, or only some models, by path from `data_dir`.
+
+        Versions come before the models they name.
+        """
         for pattern in (self._path.name, "*-tried.txt", f"{'[0-9a-f]' * _DIGEST_LENGTH}/*"):
             for path in sorted(self._path.parent.glob(pattern)):
-                if not path.match(".*.tmp"):  # a save that is under way, or was cut short
-                    yield path.relative_to(self._data_dir).as_posix(), _read(path)
+                name = path.relative_to(self._data_dir).as_posix()
+                is_draft = path.match(".*.tmp")  # a save that is under way, or was cut short
+                if not is_draft and (only is None or name in only):
+                    yield name, _read(path)
 
     def publish(
         self, models: Mapping[str, bytes], reason: str, newest_job: int | None = None

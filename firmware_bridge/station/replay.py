@@ -1,12 +1,13 @@
 """Feeds a journal's inputs to today's controller, and compares its decisions with the stored."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from chromaloop.firmware_bridge.station.journal import open_journal
+from chromaloop.firmware_bridge.station.journal import Entry, Journal, open_journal
 from chromaloop.firmware_bridge.station.recorder import Gap, Record
+from chromaloop.firmware_bridge.station.selection import Selection, some_spans
 
 
 class RunStart(Protocol):
@@ -40,6 +41,7 @@ class Replay:
     decisions: int = 0
     unchecked: int = 0  # decisions whose run has lost some of its earlier records
     damage: str | None = None  # names the entries that could not be read
+    partial: str | None = None  # the runs of a partial backup
     releases: set[str] = field(default_factory=set)
     differences: list[Difference] = field(default_factory=list)
 
@@ -51,13 +53,15 @@ def replay_journal(
     decision: type[_D],
     controller_for: Callable[[Path, _S], Callable[[object], _D | None]],
     same: Callable[[_D, _D], bool],
+    selection: Selection,
 ) -> Replay:
-    """Replays every run. Its controller is given each record that is not a decision."""
+    """Replays the chosen runs. Its controller is given each record that is not a decision."""
     result = Replay()
     decide: Callable[[object], _D | None] | None = None
     replayed: _D | None = None  # what the entry before led to
     with open_journal(data_dir) as journal:
-        for entry in journal.entries():
+        result.partial = journal.partial
+        for entry in _chosen_entries(journal, started, selection):
             record: object = journal.read(entry, *records)
             if record is None or isinstance(record, Gap):
                 decide = replayed = None
@@ -78,6 +82,14 @@ def replay_journal(
                 replayed = decide(record) if decide and not stored else None
         result.damage = journal.damage()
     return result
+
+
+def _chosen_entries(journal: Journal, started: type[Any], selection: Selection) -> Iterator[Entry]:
+    if selection.is_everything:  # also what is left of a run without its start
+        return journal.entries()
+    journal.freeze()
+    spans = some_spans(journal, started, selection)
+    return (each for first, end in spans for each in journal.entries(after=first - 1, before=end))
 
 
 def _brief(decision: Decided | None) -> str:

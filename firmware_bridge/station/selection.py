@@ -43,7 +43,7 @@ class Selection:
 
     @property
     def is_everything(self) -> bool:
-        return self == Selection()
+        return self == EVERYTHING
 
     def covers(self, began: datetime, ended: datetime | None = None) -> bool:
         """Whether a moment, or any part of a stretch of time, falls on the chosen days."""
@@ -55,6 +55,9 @@ class Selection:
         since = f" from {self.since}" if self.since else ""
         until = f" up to {self.until}" if self.until else ""
         return f"runs{job}{since}{until}"
+
+
+EVERYTHING = Selection()
 
 
 def selected_spans(journal: Journal, started: type[Start], selection: Selection) -> list[Span]:
@@ -74,6 +77,15 @@ def selected_spans(journal: Journal, started: type[Start], selection: Selection)
     return [
         span for span in spans if not (times := journal.times(span)) or selection.covers(*times)
     ]
+
+
+def some_spans(journal: Journal, started: type[Start], selection: Selection) -> list[Span]:
+    """As `selected_spans`, but it is a mistake if there are none."""
+    if spans := selected_spans(journal, started, selection):
+        return spans
+    raise InputError(
+        f"{journal.data_dir / FILE_NAME}: it holds no {selection}. Choose other dates."
+    )
 
 
 def selected_runs(journal: Journal, started: type[Start], selection: Selection) -> list[Run[Start]]:

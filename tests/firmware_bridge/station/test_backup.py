@@ -9,8 +9,9 @@ from chromaloop.config.errors import InputError
 from chromaloop.firmware_bridge.press.replay import replay
 from chromaloop.firmware_bridge.station.journal import FILE_NAME
 from chromaloop.firmware_bridge.station.model_store import LearntModels
-from tests.console.commands.running import COMMAND, back_up
+from tests.console.commands.running import COMMAND, back_up, call, run
 from tests.firmware_bridge.loom.shop import cloth
+from tests.firmware_bridge.press.rig import mount
 
 
 def test_a_backup_of_a_busy_press_restores_and_holds_no_secret(rig):
@@ -119,3 +120,50 @@ def test_a_service_on_a_full_disk_stays_up_and_says_why(rig):
     )
     assert "The station cannot start" in said
     assert said.endswith("exit 0\n")
+
+
+def test_a_partial_backup_reports_and_replays_but_is_never_taken_for_a_whole_one(rig):
+    for number in (0, 1, 0):
+        mount(rig, number)
+        with rig.running():
+            for _ in range(5):
+                rig.pull(90)
+    whole, part = rig.folder / "whole.zip", rig.folder / "part.zip"
+    assert back_up(rig.station_file, whole)["partial"] is None
+    with pytest.raises(InputError, match="a partial one never replaces"):
+        call("backup", rig.station_file, "--out", whole, "--since", "2001", "--force")
+    with pytest.raises(InputError, match="holds no runs up to 2001-12-31"):
+        call("backup", rig.station_file, "--out", part, "--until", "2001")
+    made = run("backup", rig.station_file, "--out", part, "--job", "Job 0", "--since", "yesterday")
+    assert made["partial"].startswith('runs of job "Job 0" from ')
+    assert [name for name in made["files"] if "toml" in name] == ["partial-backup/station.toml"]
+    with zipfile.ZipFile(part) as archive:
+        archive.extractall(rig.folder)
+    assert run("replay", rig.station_file)["runs"] == 3
+
+    copy = rig.folder / "partial-backup" / "station.toml"
+    replayed = run("replay", rig.station_file, "--job", "Job 0")
+    assert (replayed["runs"], replayed["differences"], replayed["damage"]) == (2, 0, None)
+    assert run("replay", copy) == replayed | {"partial": made["partial"]}
+    reports = [
+        run("report", station, "--job", "Job 0", "--out", station.with_name("report"))
+        for station in (rig.station_file, copy)
+    ]
+    assert reports[0] | {"files": None} == reports[1] | {"files": None}
+    assert back_up(copy, rig.folder / "again.zip")["partial"] == made["partial"]
+    with pytest.raises(InputError, match="partial backup"):
+        call("run", copy)
+
+
+def test_a_looms_partial_backup_replays(mill):
+    shop, _ = mill
+    with shop.running():
+        shop.do("loom send")
+        shop.do("loom cloth", sample=cloth(30))
+    run("backup", shop.station, "--out", shop.folder / "part.zip", "--job", "Shirting")
+    with zipfile.ZipFile(shop.folder / "part.zip") as archive:
+        archive.extractall(shop.folder)
+    copy = shop.folder / "partial-backup" / "station.toml"
+    replayed = run("replay", copy, "--since", "2001")
+    assert replayed["decisions"] > replayed["differences"] == 0
+    assert call("report", copy, "--out", shop.folder / "report").exit_code == 0
