@@ -1,5 +1,7 @@
 """`chromaloop summary`"""
 
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -35,6 +37,7 @@ def summary(
     as_json: JsonFlag = False,
 ) -> None:
     """List past jobs, and say whether waste is falling: by day, shift, press and paper."""
+    from chromaloop.console.terminal.summary_view import summary_text
     from chromaloop.firmware_bridge.station.selection import Selection
     from chromaloop.workflows.machines import refuse_scan_folder
     from chromaloop.workflows.summary.result import Summary
@@ -52,4 +55,5 @@ def summary(
     if as_json:
         show_result("", made.fields() | {"files": files}, as_json)
     else:
-        show_result("\n\n".join([made.text(by), *files]), {}, as_json)
+        width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+        show_result("\n\n".join([summary_text(made, by, width), *files]), {}, as_json)

@@ -1,7 +1,7 @@
 """One printable HTML file that needs no network and no script. Every string stays text."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 _MOST_DECIMALS = 8
@@ -27,16 +27,6 @@ class Grid:
     rows: Sequence[Sequence[str | Cell]]
     text_columns: int = 1
     marked_rows: Collection[int] = ()
-
-    def lines(self) -> Iterator[str]:
-        """The headings and rows as plain text."""
-        rows = [list(map(str, row)) for row in (self.headings, *self.rows)]
-        widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-        for row in rows:
-            yield "  ".join(
-                cell.ljust(width) if at < self.text_columns else cell.rjust(width)
-                for at, (cell, width) in enumerate(zip(row, widths, strict=True))
-            )
 
 
 @dataclass(frozen=True)

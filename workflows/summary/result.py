@@ -1,14 +1,14 @@
-"""The summary of some stations' jobs, as text, fields, CSV or a page."""
+"""The summary of some stations' jobs, as tables, fields, CSV or a page."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Literal
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.messages import Option, phrase
 from chromaloop.config.saving import REPORT, Kind, rows_within, save_bytes, saving
-from chromaloop.config.text import without_controls
 from chromaloop.drivers.files.write import write_csv
 from chromaloop.firmware_bridge.station.selection import Selection
 from chromaloop.workflows.reports.job import counted
@@ -58,8 +58,10 @@ class _Part:
         key = "station" if by == "press" else by
         return [tables.group_row(key, self.kind, group) for group in self.groups[by][first:]]
 
-    def grids(self, by: By, most: int | None) -> list[Grid]:
+    def grids(self, by: By, most: int | None, *, has_paper: bool = True) -> list[Grid]:
         rows, total = self.rows(by, most), len(self.listed if by == "job" else self.groups[by])
+        if by == "job" and not has_paper:
+            rows = [row | {"paper": None} for row in rows]
         caption = "Jobs" if by == "job" else f"By {by.replace('press', self.kind)}"
         if self.kind == "loom" and by != "press":
             caption += ", on looms"
@@ -111,13 +113,11 @@ class Summary:
             "notes": self.notes,
         }
 
-    def text(self, by: By | None = None) -> str:
+    def grids(self, by: By | None, *, has_paper: bool) -> list[Grid]:
         """One whole table, or else all with only the latest jobs and days."""
         most, shown = (None, [by]) if by else (_ROWS_AS_TEXT, [*_GROUPINGS, "job"])
-        grids = [g for p in self._parts.values() for each in shown for g in p.grids(each, most)]
-        blocks = [[self.answer, *self.notes], *([g.caption, *g.lines()] for g in grids)]
-        blocks += [[f"{name}: {text}" for name, text in self._facts().items()]] * bool(grids)
-        return "\n\n".join("\n".join(map(without_controls, lines)) for lines in blocks)
+        tabled = product(self._parts.values(), shown)
+        return [g for part, each in tabled for g in part.grids(each, most, has_paper=has_paper)]
 
     def save(self, out: Path, by: By | None, force: bool, inputs: Sequence[Path]) -> None:
         """Writes the page or, by the name's ending, one table as CSV."""
@@ -132,12 +132,12 @@ class Summary:
             names = dict.fromkeys(name for row in rows for name in row) or [by or "job"]
             write_csv(drafts[out], {name: [row.get(name) for row in rows] for name in names})
 
-    def _facts(self) -> dict[str, str]:
+    def facts(self) -> dict[str, str]:
         if not (listed := [each for part in self._parts.values() for each in part.listed]):
             return {}
         days = sorted(day.name for part in self._parts.values() for day in part.groups["day"])
         period = " to ".join(dict.fromkeys((days[0], days[-1])))
-        zones = dict.fromkeys(str(local(listed[at][0].figures.began_s).tzname()) for at in (0, -1))
+        zones = dict.fromkeys(str(local(job.figures.began_s).tzname()) for job, *_ in listed)
         return {
             "Period": f"{period}, with {counted(len(listed), 'job')}",
             "Times": f"{' or '.join(zones)}. A day begins at {self._shifts.starts[0]:%H:%M}.",
@@ -156,7 +156,7 @@ class Summary:
         )
         sections = [each for part in self._parts.values() for each in _sections(part, whole)]
         return Page(
-            "Is waste falling?" if verdict else "Past jobs", self._facts(), sections, opening
+            "Is waste falling?" if verdict else "Past jobs", self.facts(), sections, opening
         )
 
 
