@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 from asyncua import Node, Server, ua
 from asyncua.common.utils import ServiceError
-from asyncua.crypto import cert_gen, uacrypto
+from asyncua.crypto import cert_gen
 from asyncua.crypto.permission_rules import User, UserRole
 from asyncua.sync import ThreadLoop
 from cryptography import x509
@@ -41,6 +41,7 @@ class Offered(NamedTuple):
 class OpcuaServer:
     """A context manager. It takes seconds to start, so one may serve several machines in turn.
 
+    It listens from the first `offer`, so that a waiting station never finds it without nodes.
     Its certificate stays in `folder`, so that a pin outlasts a restart. It trusts the clients
     whose certificates are in the files of `trusted`. `login` is a user name and a password.
     """
@@ -57,7 +58,6 @@ class OpcuaServer:
         self.port, self.trusted, self.login = port, trusted, login
         self.cert_file, self._key_file = folder / "simulator.der", folder / "simulator-key.pem"
         self._is_encrypted = is_encrypted
-        self._nodes: list[Node] = []
 
     @property
     def url(self) -> str:
@@ -70,11 +70,10 @@ class OpcuaServer:
             self._thread.daemon = True
             cleanup.enter_context(self._thread)
             try:
-                self._thread.post(self._start())
+                self._thread.post(self._set_up())
             except OSError as error:
-                place = error.filename or f"Port {self.port}"
-                remedy = "Give another folder" if error.filename else "Stop what listens there"
-                raise InputError(f"{place}: {os.strerror(error.errno or 0)}. {remedy}.") from error
+                text = f"{error.filename}: {error.strerror}. Give another folder."
+                raise InputError(text) from error
             cleanup.callback(lambda: self._thread.post(self._server.stop()))
             self._cleanup = cleanup.pop_all()
         return self
@@ -86,6 +85,8 @@ class OpcuaServer:
         """Replaces the variables in `NAMESPACE`."""
         self._write = write
         self._thread.post(self._replace_nodes(variables))
+        if not self._server.bserver:
+            self._thread.post(self._listen())
 
     def drop_link(self) -> None:
         """Cuts every connection. A station may connect again at once."""
@@ -114,8 +115,9 @@ class OpcuaServer:
         """asyncua asks this at each login."""
         return _ANYONE if (username, password) == (self.login or (None, None)) else None
 
-    async def _start(self) -> None:
+    async def _set_up(self) -> None:
         server = self._server = Server(user_manager=self)
+        self._nodes: list[Node] = []
         await server.init()
         await server.set_application_uri(_APPLICATION)
         server.set_endpoint(self.url)
@@ -129,9 +131,15 @@ class OpcuaServer:
         server.set_security_policy([policy])
         service = server.iserver.attribute_service
         service.write = partial(self._check_and_write, service.write)  # type: ignore[method-assign]
-        await server.start()
-        assert server.bserver
-        self.port = server.bserver.port or self.port
+
+    async def _listen(self) -> None:
+        try:
+            await self._server.start()
+        except OSError as error:
+            text = f"Port {self.port}: {os.strerror(error.errno or 0)}. Stop what listens there."
+            raise InputError(text) from error
+        assert self._server.bserver
+        self.port = self._server.bserver.port or self.port
 
     async def _load_certificate(self) -> None:
         uses = [ExtendedKeyUsageOID.SERVER_AUTH]
@@ -145,8 +153,7 @@ class OpcuaServer:
     async def _check_client(
         self, certificate: x509.Certificate, description: ua.ApplicationDescription
     ) -> None:
-        known = [await uacrypto.load_certificate(path) for path in self.trusted if path.exists()]
-        if certificate not in known:
+        if certificate not in [_certificate(path) for path in self.trusted if path.exists()]:
             raise ServiceError(ua.StatusCodes.BadCertificateUntrusted)
         names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
         uris = names.get_values_for_type(x509.UniformResourceIdentifier)
@@ -186,3 +193,10 @@ class OpcuaServer:
         for transport in list(self._server.iserver.asyncio_transports):
             transport.abort()
         await asyncio.sleep(0)  # lets the sockets close
+
+
+def _certificate(path: Path) -> x509.Certificate:
+    """asyncua's own reader goes by the file's name, and leaves a thread behind."""
+    if b"-----BEGIN" in (data := path.read_bytes()):
+        return x509.load_pem_x509_certificate(data)
+    return x509.load_der_x509_certificate(data)

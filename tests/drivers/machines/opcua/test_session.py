@@ -96,10 +96,13 @@ def test_no_encryption_must_be_asked_for_and_a_restart_is_outlived(plc, tmp_path
             loom.read_status()
         with pytest.raises(LinkError, match=r"cannot connect .*server is switched on"):
             loom.open()
-        with server, other:
-            loom.open()
-            assert loom.read_status().state == "weaving"
-            loom.close()
+        with server:
+            with pytest.raises(LinkError, match="cannot connect"):  # it has no nodes yet
+                loom.open()
+            with other:
+                loom.open()
+                assert loom.read_status().state == "weaving"
+                loom.close()
 
 
 def test_a_frozen_server_is_given_up_and_its_write_is_not_repeated(console):
