@@ -29,12 +29,13 @@ def certificates(station: StationFile, as_json: JsonFlag = False) -> None:
         lines += ["The PLC shows the certificate that is pinned.", *_details(found.plc)]
     else:
         warning = "NOT the one that is pinned" if found.pin else "not pinned yet"
+        place = "in place of the old one" if found.pin else f"under [{found.heading}]"
         lines += [
             f"The PLC shows this certificate, which is {warning}.",
             *_details(found.plc),
             "",
             "Compare either fingerprint with the one in the PLC's own engineering tool.",
-            f"Only if they agree, put this line under [{found.heading}] in {station}:",
+            f"Only if they agree, put this line {place} in {station}:",
             f'server_fingerprint = "{found.plc.sha256}"',
         ]
     result = {

@@ -13,6 +13,7 @@ from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from chromaloop.config.errors import InputError
@@ -23,7 +24,7 @@ from chromaloop.drivers.machines.opcua.options import OpcuaOptions
 _VALID_DAYS = 3650
 _TIME = "%Y-%m-%d %H:%M UTC"
 _LONGEST_FILE_BYTES = 64 * 1024
-_DER, _PEM_MARK = serialization.Encoding.DER, b"-----BEGIN"
+_PEM_MARK = b"-----BEGIN"
 _MAKE_ANEW = "or remove cert_file's and key_file's files and run `chromaloop certificates`"
 
 
@@ -72,7 +73,8 @@ def make_identity(options: OpcuaOptions) -> bool:
     except OSError as error:
         text = f"{options.key_file}: cannot be made ({error.strerror}). Correct key_file."
         raise InputError(text) from None
-    save_bytes(options.cert_file, certificate.public_bytes(_DER))
+    encoding = Encoding.PEM if options.cert_file.suffix.lower() == ".pem" else Encoding.DER
+    save_bytes(options.cert_file, certificate.public_bytes(encoding))
     return True
 
 

@@ -119,4 +119,6 @@ def _parsed(text: str) -> ua.ExpandedNodeId:
             f"{shown(text)} is not a node id. Write it like 'ns=4;i=27', 'ns=4;s=MAIN.Keys' or "
             '\'nsu=URI;s="Block"."Tag"\'.'
         ) from None
+    if node.ServerIndex:
+        raise ValueError(f"{shown(text)} is on another server than url names. Remove svr=.")
     return node

@@ -221,7 +221,8 @@ class Session:
         if Description.of(offer.certificate).sha256 != self._options.server_fingerprint:
             raise WrongDeviceError(
                 f"{self.name} shows another certificate than server_fingerprint names. Check the "
-                "url. If the PLC has been given a new one, check it with `chromaloop certificates`."
+                "url. If the PLC has been given a new one, check it with "
+                "`chromaloop certificates`, pin it, and restart the station."
             )
         certificate, key, client.application_uri = load_identity(self._options)
         client.security_policy = offer.policy(offer.certificate, certificate, key, _ENCRYPTED)

@@ -32,6 +32,15 @@ def test_from_init_to_a_pinned_link_with_the_simulator(tmp_path):
         station.write_text(station.read_text().replace(found["plc"]["sha256"], "0" * 64))
         changed = call("certificates", station)
     assert (changed.exit_code, "NOT the one that is pinned" in changed.stdout) == (1, True)
+    assert "in place of the old one" in changed.stdout
+
+
+def test_a_certificate_that_is_named_pem_is_made_so(tmp_path):
+    url, station = f"opc.tcp://127.0.0.1:{free_port()}", tmp_path / "station.toml"
+    run("init", "loom", tmp_path, "--driver", "opcua", "--address", url)
+    station.write_text(station.read_text().replace("[loom]\n", '[loom]\ncert_file = "own.pem"\n'))
+    assert "has been made" in call("certificates", station).stdout
+    assert (tmp_path / "own.pem").read_text().startswith("-----BEGIN CERTIFICATE-----")
 
 
 def test_another_link_has_none(tmp_path):

@@ -190,6 +190,7 @@ def test_a_move_that_is_only_accepted_is_read_back_until_it_shows(console, monke
     [
         ({"state": "MAIN.State"}, r"\[press.map\] state: .* not a node id"),
         ({"state": "ns=70000;i=1"}, "not a node id"),
+        ({"state": "svr=1;ns=2;s=state"}, "on another server"),
         ({"state": 3}, "between single quotes"),
         ({"state": "ns=3;s=State{unit}"}, "cannot be filled in"),
         ({"nodes": "ns=3;s=Ink"}, "nodes: remote_allowed is at ns=3;s=Ink, as is state"),
