@@ -35,7 +35,7 @@ def _draw_jobs(panel: Panel, jobs: Sequence[PastJob]) -> None:
     usual = min(known.max(), 3 * np.median(known)) if known.size else 1
     unit = "Scans" if jobs[0].figures.is_manual else "Sheets"
     y = number_axis([0, max(1.1 * usual, 5)], f"{unit} to colour")
-    ticks = np.unique((np.array([0.12, 0.5, 0.88]) * (len(jobs) - 1)).round()).tolist()
+    ticks = np.unique((np.array([0.15, 0.85]) * (len(jobs) - 1)).round()).tolist()
     days = {at: local(jobs[int(at)].figures.began_s).date().isoformat() for at in ticks}
     panel.frame(jobs[0].station, Axis(-0.5, len(jobs) - 0.5, days), y)
     colours = [ORANGE if each == inf else GREY for each in taken]
