@@ -19,8 +19,8 @@ from pathlib import Path
 import numpy as np
 
 from chromaloop.firmware_bridge.press.records import Scanned, parse_record
-from chromaloop.firmware_bridge.station.journal import open_journal
-from chromaloop.firmware_bridge.station.recorder import entry_of
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.recorder import entry_of
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.simulators.press.machine import SimulatedPress
 from chromaloop.simulators.press.modbus import ModbusPress

@@ -23,8 +23,8 @@ from chromaloop.config.loom import LoomSection
 from chromaloop.drivers.registry import make_loom
 from chromaloop.firmware_bridge.loom.links.picks import PickServer, Place
 from chromaloop.firmware_bridge.loom.records import Picked
-from chromaloop.firmware_bridge.station.journal import open_journal
-from chromaloop.firmware_bridge.station.recorder import entry_of
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.recorder import entry_of
 from chromaloop.inference.dataset import TableOptions
 from chromaloop.inference.recipe import reader
 from chromaloop.inference.runtime import Model

@@ -25,8 +25,9 @@ from chromaloop.drivers.files.scans import scan_from_table
 from chromaloop.drivers.machines.contract import PressStatus
 from chromaloop.firmware_bridge.press.control.controller import PressControl
 from chromaloop.firmware_bridge.press.records import Command, Decision, Scanned, Seen, Started
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, open_journal
-from chromaloop.firmware_bridge.station.recorder import Recorder
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.recorder import Recorder
 from chromaloop.inference.ink.runtime import InkLaw
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.simulators.press.machine import SimulatedPress

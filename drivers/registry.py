@@ -27,12 +27,12 @@ _INSTRUMENTS = {
 }
 _PRESSES = {
     "manual": "chromaloop.drivers.machines.manual_press:ManualPress",
-    "modbus": "chromaloop.drivers.machines.modbus_press:ModbusPress",
+    "modbus": "chromaloop.drivers.machines.modbus.press:ModbusPress",
     "opcua": "chromaloop.drivers.machines.opcua.press:OpcuaPress",
 }
 _LOOMS = {
     "manual": "chromaloop.drivers.machines.manual_loom:ManualLoom",
-    "modbus": "chromaloop.drivers.machines.modbus_loom:ModbusLoom",
+    "modbus": "chromaloop.drivers.machines.modbus.loom:ModbusLoom",
     "opcua": "chromaloop.drivers.machines.opcua.loom:OpcuaLoom",
     "seguin": "chromaloop.drivers.machines.seguin:Seguin",
     "toika": "chromaloop.drivers.machines.toika:Toika",

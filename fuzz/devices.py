@@ -19,7 +19,7 @@ from chromaloop.config.station import DriverSection
 from chromaloop.drivers import registry
 from chromaloop.drivers.errors import DeviceError
 from chromaloop.drivers.instruments import spotread_codec
-from chromaloop.drivers.machines import modbus_link
+from chromaloop.drivers.machines.modbus import link as modbus_link
 from chromaloop.drivers.serial_port import SerialPort
 from chromaloop.simulators.instruments import spotread
 from chromaloop.simulators.loom_plc import SimulatedLoomPlc

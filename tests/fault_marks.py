@@ -8,7 +8,8 @@ import json
 from contextlib import suppress
 
 from chromaloop.config.errors import InputError
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, open_journal
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
 
 
 def _claim_of(entry):

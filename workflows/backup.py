@@ -11,11 +11,12 @@ from typing import NamedTuple
 from chromaloop.config.errors import InputError
 from chromaloop.config.messages import phrase
 from chromaloop.config.saving import Kind, replacing, saving
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, Journal, open_journal
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME, Journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.recorder import Record
+from chromaloop.firmware_bridge.station.journal.selection import EVERYTHING, Selection, some_spans
 from chromaloop.firmware_bridge.station.machine import Machine
 from chromaloop.firmware_bridge.station.model_store import LearntModels
-from chromaloop.firmware_bridge.station.recorder import Record
-from chromaloop.firmware_bridge.station.selection import EVERYTHING, Selection, some_spans
 from chromaloop.workflows.backup_files import StationFiles
 
 # An earlier backup may hold the only copy of a job, a table or a run.

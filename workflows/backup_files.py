@@ -21,7 +21,7 @@ from chromaloop.drivers.machines.opcua.options import link_options
 from chromaloop.firmware_bridge.press.jobs.form_jobs import is_sealed, sealed
 from chromaloop.firmware_bridge.press.jobs.hot_folder import LEDGER
 from chromaloop.firmware_bridge.station import restored
-from chromaloop.firmware_bridge.station.journal import Journal
+from chromaloop.firmware_bridge.station.journal.entries import Journal
 from chromaloop.firmware_bridge.station.machine import Machine
 from chromaloop.firmware_bridge.station.restored import Restored, Tables, as_restored, named_files
 

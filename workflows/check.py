@@ -26,17 +26,18 @@ from chromaloop.firmware_bridge.loom.loop import current_stock
 from chromaloop.firmware_bridge.press import link
 from chromaloop.firmware_bridge.press.assembly import STARTS as PRESS_STARTS
 from chromaloop.firmware_bridge.press.control.guard import press_refusal
-from chromaloop.firmware_bridge.press.control.scale_watch import ScaleWatch
+from chromaloop.firmware_bridge.press.control.watches.scale import ScaleWatch
 from chromaloop.firmware_bridge.press.jobs.form_jobs import load_template
 from chromaloop.firmware_bridge.press.jobs.hot_folder import prepress_files
 from chromaloop.firmware_bridge.press.jobs.resolving import resolve_job
 from chromaloop.firmware_bridge.press.jobs.start import load_model
 from chromaloop.firmware_bridge.station import remote
-from chromaloop.firmware_bridge.station.disk_space import DiskSpace
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, open_journal
+from chromaloop.firmware_bridge.station.journal.disk_space import DiskSpace
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.retention import Starts, outlook
+from chromaloop.firmware_bridge.station.journal.runs import Start
 from chromaloop.firmware_bridge.station.machine import Finding
-from chromaloop.firmware_bridge.station.retention import Starts, outlook
-from chromaloop.firmware_bridge.station.runs import Start
 from chromaloop.firmware_bridge.station.scan_folder import make_first_scan_folder
 from chromaloop.workflows.bar_drawing import bar_findings
 

@@ -15,16 +15,16 @@ from chromaloop.config.station import Station
 from chromaloop.drivers.errors import DeviceError
 from chromaloop.firmware_bridge.press.jobs.job_files import job_files, press_jobs
 from chromaloop.firmware_bridge.station.engagement import Mode
-from chromaloop.firmware_bridge.station.journal import Journal
+from chromaloop.firmware_bridge.station.journal.entries import Journal
+from chromaloop.firmware_bridge.station.journal.replay import Replay
+from chromaloop.firmware_bridge.station.journal.runs import newest_runs
+from chromaloop.firmware_bridge.station.journal.selection import EVERYTHING, Selection
 from chromaloop.firmware_bridge.station.machine import Finding, Loop, Machine, Report
-from chromaloop.firmware_bridge.station.replay import Replay
 from chromaloop.firmware_bridge.station.restored import Tables
-from chromaloop.firmware_bridge.station.runs import newest_runs
-from chromaloop.firmware_bridge.station.selection import EVERYTHING, Selection
 from chromaloop.firmware_bridge.station.standby import Standby
 
 if TYPE_CHECKING:
-    from chromaloop.firmware_bridge.station.tallies import Tallies
+    from chromaloop.firmware_bridge.station.journal.tallies import Tallies
 
 
 def load_machine(station_file: Path) -> Machine:

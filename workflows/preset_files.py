@@ -29,8 +29,9 @@ from chromaloop.firmware_bridge.press.records import Decision, Seen, Started
 from chromaloop.firmware_bridge.press.view import PressReply
 from chromaloop.firmware_bridge.station import remote
 from chromaloop.firmware_bridge.station.engagement import Engagement
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, Journal, open_journal
-from chromaloop.firmware_bridge.station.runs import naming_damage
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME, Journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.runs import naming_damage
 from chromaloop.workflows.operating import send
 
 _COVERAGE_WRITERS = {".jdf": jdf_bytes, ".xjdf": xjdf_bytes}

@@ -11,7 +11,7 @@ from chromaloop.firmware_bridge.loom.colour.yarns import Colour
 from chromaloop.firmware_bridge.loom.links import instrument_watch
 from chromaloop.firmware_bridge.loom.records import Command
 from chromaloop.firmware_bridge.station import remote
-from chromaloop.firmware_bridge.station.recorder import entry_of, first_mistake
+from chromaloop.firmware_bridge.station.journal.recorder import entry_of, first_mistake
 from chromaloop.workflows.measuring.bench import Bench, Operator, open_bench
 
 

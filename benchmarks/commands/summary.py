@@ -7,7 +7,8 @@ import numpy as np
 from benchmarks import report
 from benchmarks.commands.timing import SEED, Rows, command
 from chromaloop.firmware_bridge.press.tallies import TALLIES
-from chromaloop.firmware_bridge.station.journal import Span, open_journal
+from chromaloop.firmware_bridge.station.journal.entries import Span
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
 
 _RUNNING_SCANS, _JOBS, _SCANS_A_JOB, _JOB_S = 1_000, 2_000, 100, 4_500
 

@@ -21,7 +21,7 @@ def backup(
     """Save the journal, models, jobs and all that they name. The station may be running."""
     from rich.filesize import decimal
 
-    from chromaloop.firmware_bridge.station.selection import Selection
+    from chromaloop.firmware_bridge.station.journal.selection import Selection
     from chromaloop.workflows.backup import back_up
     from chromaloop.workflows.machines import load_machine
     from chromaloop.workflows.models.summary import printable

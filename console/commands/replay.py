@@ -18,7 +18,7 @@ def replay(
     as_json: JsonFlag = False,
 ) -> None:
     """Decide again from the journal's inputs, and compare. It touches no device."""
-    from chromaloop.firmware_bridge.station.selection import Selection
+    from chromaloop.firmware_bridge.station.journal.selection import Selection
     from chromaloop.workflows.machines import load_machine
 
     result = load_machine(station).replay(Selection.typed(job, since, until))

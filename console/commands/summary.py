@@ -38,7 +38,7 @@ def summary(
 ) -> None:
     """List past jobs, and say whether waste is falling: by day, shift, press and paper."""
     from chromaloop.console.terminal.summary_view import summary_text
-    from chromaloop.firmware_bridge.station.selection import Selection
+    from chromaloop.firmware_bridge.station.journal.selection import Selection
     from chromaloop.workflows.machines import refuse_scan_folder
     from chromaloop.workflows.summary.result import Summary
     from chromaloop.workflows.summary.shifts import Shifts

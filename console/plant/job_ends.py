@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from chromaloop.config.errors import InputError
 from chromaloop.config.saving import save_bytes
-from chromaloop.firmware_bridge.station.journal import Journal, open_journal
+from chromaloop.firmware_bridge.station.journal.entries import Journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.tallies import JobFigures
 from chromaloop.firmware_bridge.station.machine import Machine
-from chromaloop.firmware_bridge.station.tallies import JobFigures
 from chromaloop.workflows.summary.stations import PastJob
 from chromaloop.workflows.summary.tables import Row, job_row, plain
 

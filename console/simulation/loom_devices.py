@@ -16,8 +16,8 @@ from chromaloop.console.output import tell
 from chromaloop.console.simulation.opcua_server import server_for
 from chromaloop.console.simulation.press_crew import saving_in
 from chromaloop.drivers.instruments.folder import FolderOptions
-from chromaloop.drivers.machines.modbus_link import TCP_PORT
-from chromaloop.drivers.machines.modbus_loom import ModbusLoomOptions
+from chromaloop.drivers.machines.modbus.link import TCP_PORT
+from chromaloop.drivers.machines.modbus.loom import ModbusLoomOptions
 from chromaloop.simulators.loom_plc import LoomPanel, SimulatedLoomPlc
 from chromaloop.simulators.looms.cloth_files import ClothFiles
 from chromaloop.simulators.looms.dobby import SimulatedDobby

@@ -15,7 +15,7 @@ from chromaloop.console.simulation.station_reader import StationReader
 from chromaloop.firmware_bridge.press.hand_move import HandMove
 from chromaloop.firmware_bridge.press.records import Command, Decision, Scanned, Started
 from chromaloop.firmware_bridge.press.view import PressReply, UnitPreset, View
-from chromaloop.firmware_bridge.station.recorder import Record
+from chromaloop.firmware_bridge.station.journal.recorder import Record
 from chromaloop.simulators.press.forms import mount_job
 from chromaloop.simulators.press.halftone import double_hit_density
 from chromaloop.simulators.press.inks import Ink

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from chromaloop.config.errors import InputError
 from chromaloop.drivers.errors import DeviceError
-from chromaloop.firmware_bridge.station.journal import open_journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
 from chromaloop.workflows.operating import send
 
 _Record = TypeVar("_Record", bound=BaseModel)

@@ -6,7 +6,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.firmware_bridge.press.control.commands import COMMANDS
 from chromaloop.firmware_bridge.press.loop import PressLoop
 from chromaloop.firmware_bridge.press.records import Command
-from chromaloop.firmware_bridge.station.recorder import Record
+from chromaloop.firmware_bridge.station.journal.recorder import Record
 
 if TYPE_CHECKING:
     from chromaloop.console.plant.outbox import Outbox

@@ -18,13 +18,13 @@ from chromaloop.colorimetry.tristimulus import spectra_to_lab
 from chromaloop.config.errors import InputError
 from chromaloop.config.messages import Option, as_flag, phrase
 from chromaloop.config.text import UNDECODED
-from chromaloop.drivers.files.cxf import write_cxf
+from chromaloop.drivers.files.cgats.write import write_cgats
+from chromaloop.drivers.files.cxf.read import write_cxf
 from chromaloop.drivers.files.declared import CONDITION_COLUMNS, stated_by_column, stated_by_keyword
 from chromaloop.drivers.files.names import normalise, wavelength_nm
 from chromaloop.drivers.files.scan_facts import facts_by_row, is_date
 from chromaloop.drivers.files.table import DENSITY_COLUMNS, SPOT_COLUMNS, Table
 from chromaloop.drivers.files.write import Values, listed, write_csv
-from chromaloop.drivers.files.write_cgats import write_cgats
 
 _DECIMALS = 4
 _USUAL_VIEW: Mapping[str, Any] = {"illuminant": "D50", "observer": 2}

@@ -13,7 +13,7 @@ import numpy as np
 from chromaloop.config.errors import InputError
 from chromaloop.config.saving import save_bytes, sync_folder
 from chromaloop.config.text import UndecodedError, read_text
-from chromaloop.drivers.files.cgats import is_cgats
+from chromaloop.drivers.files.cgats.read import is_cgats
 from chromaloop.drivers.files.delimited import parse_delimited
 from chromaloop.drivers.files.names import normalise, wavelength_nm
 from chromaloop.drivers.files.read import MAX_FILE_BYTES

@@ -23,7 +23,7 @@ from chromaloop.config.text import (
     read_pieces,
     undecoded_error,
 )
-from chromaloop.drivers.files import cgats
+from chromaloop.drivers.files.cgats import read as cgats
 from chromaloop.drivers.files.declared import condition_by_row
 from chromaloop.drivers.files.delimited import delimited_parts, parse_delimited
 from chromaloop.drivers.files.grid import Report
@@ -92,7 +92,7 @@ def parse_table(
 
             table = upright(parse_xlsx(source, content, options.sheet, keep_summaries), report)
         case "CxF":
-            from chromaloop.drivers.files.cxf import parse_cxf
+            from chromaloop.drivers.files.cxf.read import parse_cxf
 
             table = parse_cxf(source, content, options.condition)
         case "QTX":
@@ -105,7 +105,7 @@ def parse_table(
                 report,
             )
         case "SpectraShop":
-            from chromaloop.drivers.files.spectrashop import parse_spectrashop
+            from chromaloop.drivers.files.cgats.spectrashop import parse_spectrashop
 
             table = _parse_text(
                 source, content, options, partial(parse_spectrashop, options=options)

@@ -22,7 +22,7 @@ from chromaloop.config.loading import DriverSection
 from chromaloop.config.messages import as_key
 from chromaloop.config.text import decode, read_bytes
 from chromaloop.drivers.errors import LinkError
-from chromaloop.drivers.files.cgats import read_keywords
+from chromaloop.drivers.files.cgats.read import read_keywords
 from chromaloop.drivers.files.options import DecimalMark, ReadOptions, Scale
 from chromaloop.drivers.files.read import finished_content, parse_table, read_table
 from chromaloop.drivers.files.scan_facts import read_impression

@@ -28,12 +28,13 @@ from chromaloop.firmware_bridge.station import remote
 from chromaloop.firmware_bridge.station.commands import RefusedError, Request
 from chromaloop.firmware_bridge.station.edits import as_edited, file_digest
 from chromaloop.firmware_bridge.station.engagement import Mode
-from chromaloop.firmware_bridge.station.journal import Journal, open_journal
+from chromaloop.firmware_bridge.station.journal.entries import Journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.recorder import Recorder
+from chromaloop.firmware_bridge.station.journal.retention import Starts, pruning
+from chromaloop.firmware_bridge.station.journal.runs import naming_damage, newest_runs
 from chromaloop.firmware_bridge.station.model_store import keep_copy
-from chromaloop.firmware_bridge.station.recorder import Recorder
 from chromaloop.firmware_bridge.station.restored import as_restored
-from chromaloop.firmware_bridge.station.retention import Starts, pruning
-from chromaloop.firmware_bridge.station.runs import naming_damage, newest_runs
 from chromaloop.inference.runtime import Model
 
 STARTS = Starts(Started, lambda start: start.job.name)

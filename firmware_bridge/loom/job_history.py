@@ -15,8 +15,8 @@ from chromaloop.firmware_bridge.loom.colour.shade import Grade
 from chromaloop.firmware_bridge.loom.colour.yarns import Colour
 from chromaloop.firmware_bridge.loom.records import Command, Decision, Plan, Started
 from chromaloop.firmware_bridge.loom.roll_names import automatic_name
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, Journal
-from chromaloop.firmware_bridge.station.runs import (
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME, Journal
+from chromaloop.firmware_bridge.station.journal.runs import (
     STATION,
     UNNAMED,
     Change,

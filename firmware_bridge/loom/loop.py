@@ -30,8 +30,8 @@ from chromaloop.firmware_bridge.loom.view import LoomReply, View, area_views, cl
 from chromaloop.firmware_bridge.station.activity import Activity, Device
 from chromaloop.firmware_bridge.station.backoff import FlapCounter
 from chromaloop.firmware_bridge.station.basis import Basis, new_id
+from chromaloop.firmware_bridge.station.journal.recorder import Recorder, entry_of, unrecordable
 from chromaloop.firmware_bridge.station.mailbox import Mailbox
-from chromaloop.firmware_bridge.station.recorder import Recorder, entry_of, unrecordable
 
 
 class LoomLoop:

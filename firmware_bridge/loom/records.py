@@ -13,7 +13,7 @@ from chromaloop.firmware_bridge.loom.colour.lot import Construction, Swatch
 from chromaloop.firmware_bridge.loom.colour.shade import Grade, Option
 from chromaloop.firmware_bridge.loom.colour.yarns import Colour, Yarn
 from chromaloop.firmware_bridge.station.engagement import Mode
-from chromaloop.firmware_bridge.station.recorder import Gap, Record
+from chromaloop.firmware_bridge.station.journal.recorder import Gap, Record
 
 Outcome = Literal["sent", "proposed", "noted", "held", "refused"]
 INSTRUMENT_IS_BACK = "The instrument is back."  # journalled as a `Fault`, but no alarm

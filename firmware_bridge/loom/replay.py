@@ -6,8 +6,8 @@ from typing import get_args
 
 from chromaloop.firmware_bridge.loom.control.controller import LoomControl
 from chromaloop.firmware_bridge.loom.records import AnyRecord, Decision, Event, Started
-from chromaloop.firmware_bridge.station.replay import Replay, replay_journal
-from chromaloop.firmware_bridge.station.selection import EVERYTHING, Selection
+from chromaloop.firmware_bridge.station.journal.replay import Replay, replay_journal
+from chromaloop.firmware_bridge.station.journal.selection import EVERYTHING, Selection
 from chromaloop.inference.runtime import Model
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.firmware_bridge.loom.job_history import Reading, readings_of, standing
 from chromaloop.firmware_bridge.loom.records import INSTRUMENT_IS_BACK, Fault, Started
-from chromaloop.firmware_bridge.station.journal import Journal
-from chromaloop.firmware_bridge.station.runs import Change, Run
-from chromaloop.firmware_bridge.station.tallies import (
+from chromaloop.firmware_bridge.station.journal.entries import Journal
+from chromaloop.firmware_bridge.station.journal.runs import Change, Run
+from chromaloop.firmware_bridge.station.journal.tallies import (
     JobFigures,
     Pause,
     Tallies,

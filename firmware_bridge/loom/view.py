@@ -18,7 +18,7 @@ from chromaloop.firmware_bridge.loom.ticket import TicketLine
 from chromaloop.firmware_bridge.station.activity import Counted, Device
 from chromaloop.firmware_bridge.station.commands import Reply
 from chromaloop.firmware_bridge.station.engagement import Mode
-from chromaloop.firmware_bridge.station.recorder import Record
+from chromaloop.firmware_bridge.station.journal.recorder import Record
 
 _MOST_AREAS = 64
 _MOST_CLOTHS = 200

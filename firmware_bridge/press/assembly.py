@@ -25,10 +25,10 @@ from chromaloop.firmware_bridge.press.tallies import TALLIES
 from chromaloop.firmware_bridge.station import remote
 from chromaloop.firmware_bridge.station.commands import Request
 from chromaloop.firmware_bridge.station.engagement import OPERATOR_HOLDS_KEYS, Engagement, Mode
-from chromaloop.firmware_bridge.station.journal import open_journal
-from chromaloop.firmware_bridge.station.recorder import Recorder
-from chromaloop.firmware_bridge.station.retention import Starts, pruning
-from chromaloop.firmware_bridge.station.runs import naming_damage
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.recorder import Recorder
+from chromaloop.firmware_bridge.station.journal.retention import Starts, pruning
+from chromaloop.firmware_bridge.station.journal.runs import naming_damage
 from chromaloop.firmware_bridge.station.scan_folder import make_first_scan_folder
 
 STARTS = Starts(Started, job_name)

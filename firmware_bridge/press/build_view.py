@@ -22,7 +22,7 @@ from chromaloop.firmware_bridge.press.records import (
 from chromaloop.firmware_bridge.press.scans.feed import ScanFeed
 from chromaloop.firmware_bridge.press.view import SideView, TrendPoint, UnitPreset, UnitView, View
 from chromaloop.firmware_bridge.station.activity import Counted, Device
-from chromaloop.firmware_bridge.station.disk_space import DiskSpace
+from chromaloop.firmware_bridge.station.journal.disk_space import DiskSpace
 
 _TREND_SCANS = 40
 

@@ -12,7 +12,7 @@ from chromaloop.config.setup import PressSetup
 from chromaloop.drivers.errors import CalibrationError, DeviceError, LinkError, WrongDeviceError
 from chromaloop.firmware_bridge.press.build_view import RecentScans
 from chromaloop.firmware_bridge.press.control.controller import PressControl
-from chromaloop.firmware_bridge.press.control.jam_watch import JamWatch
+from chromaloop.firmware_bridge.press.control.watches.jam import JamWatch
 from chromaloop.firmware_bridge.press.grey_balance import GreyScan
 from chromaloop.firmware_bridge.press.link import PressLink
 from chromaloop.firmware_bridge.press.records import (
@@ -29,7 +29,7 @@ from chromaloop.firmware_bridge.press.records import (
 from chromaloop.firmware_bridge.press.tallies import is_override
 from chromaloop.firmware_bridge.station.activity import Activity
 from chromaloop.firmware_bridge.station.backoff import FlapCounter
-from chromaloop.firmware_bridge.station.recorder import Recorder
+from chromaloop.firmware_bridge.station.journal.recorder import Recorder
 
 _KEPT_COUNT_STEPS = 50
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from chromaloop.config.bar import MAX_ZONES
 from chromaloop.config.console_scale import ConsoleScale
 from chromaloop.config.inks import INK_NAMES
-from chromaloop.firmware_bridge.station.recorder import Record
+from chromaloop.firmware_bridge.station.journal.recorder import Record
 
 
 class HandMove(Record):

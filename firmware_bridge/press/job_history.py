@@ -33,8 +33,8 @@ from chromaloop.firmware_bridge.press.records import (
     Started,
 )
 from chromaloop.firmware_bridge.press.scans.bar_colours import BarColours, read_bar
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, Journal, Span
-from chromaloop.firmware_bridge.station.runs import (
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME, Journal, Span
+from chromaloop.firmware_bridge.station.journal.runs import (
     STATION,
     UNNAMED,
     Change,

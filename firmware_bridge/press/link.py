@@ -16,7 +16,7 @@ from chromaloop.drivers.machines.contract import (
     Remedies,
 )
 from chromaloop.firmware_bridge.press.control.scale import Scale
-from chromaloop.firmware_bridge.press.control.scale_watch import ScaleWatch
+from chromaloop.firmware_bridge.press.control.watches.scale import ScaleWatch
 from chromaloop.firmware_bridge.press.records import Decision, InkReport, Seen
 from chromaloop.firmware_bridge.station.backoff import MachineLink
 

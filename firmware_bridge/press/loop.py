@@ -23,8 +23,8 @@ from chromaloop.firmware_bridge.press.scans.feed import News, ScanFeed
 from chromaloop.firmware_bridge.press.scans.few_zones import ZoneNeeds
 from chromaloop.firmware_bridge.press.view import PressReply, View
 from chromaloop.firmware_bridge.station.basis import Basis, new_id
+from chromaloop.firmware_bridge.station.journal.recorder import Recorder, unrecordable
 from chromaloop.firmware_bridge.station.mailbox import Mailbox
-from chromaloop.firmware_bridge.station.recorder import Recorder, unrecordable
 
 
 class PressLoop:

@@ -9,7 +9,7 @@ from chromaloop.config.aims import Lab
 from chromaloop.config.job import SheetSide
 from chromaloop.config.setup import PressSetup
 from chromaloop.firmware_bridge.press.records import Command, Decision
-from chromaloop.firmware_bridge.station.journal import Span
+from chromaloop.firmware_bridge.station.journal.entries import Span
 
 _NOT_COUNTED = ("ignored", "noted", "refused")
 

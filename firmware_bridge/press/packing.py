@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import PlainSerializer, PlainValidator
 
 from chromaloop.colorimetry.readings import Floats
-from chromaloop.firmware_bridge.station.compression import compress, decompress
+from chromaloop.firmware_bridge.station.journal.compression import compress, decompress
 
 _COUNTS_IN_ONE = 10_000
 _MISSING = -(2**24)  # the count that stands for NaN. Every other is nearer to 0

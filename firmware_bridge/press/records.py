@@ -17,7 +17,7 @@ from chromaloop.firmware_bridge.press.hand_move import HandMove
 from chromaloop.firmware_bridge.press.inking.unit_prior import UnitPrior
 from chromaloop.firmware_bridge.press.packing import Packed, rounded
 from chromaloop.firmware_bridge.station.engagement import Mode
-from chromaloop.firmware_bridge.station.recorder import Gap, Record
+from chromaloop.firmware_bridge.station.journal.recorder import Gap, Record
 
 
 def as_listed(density: Floats) -> list[float | None]:

@@ -8,8 +8,8 @@ from typing import get_args
 
 from chromaloop.firmware_bridge.press.control.controller import PressControl
 from chromaloop.firmware_bridge.press.records import AnyRecord, Decision, Event, Seen, Started
-from chromaloop.firmware_bridge.station.replay import Replay, replay_journal
-from chromaloop.firmware_bridge.station.selection import EVERYTHING, Selection
+from chromaloop.firmware_bridge.station.journal.replay import Replay, replay_journal
+from chromaloop.firmware_bridge.station.journal.selection import EVERYTHING, Selection
 from chromaloop.inference.ink.runtime import InkLaw, InkModel
 
 # Another processor may round differently in the last digits.

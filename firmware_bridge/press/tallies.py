@@ -16,10 +16,10 @@ from chromaloop.firmware_bridge.press.records import (
     Seen,
     Started,
 )
-from chromaloop.firmware_bridge.station.journal import Journal
-from chromaloop.firmware_bridge.station.recorder import Record
-from chromaloop.firmware_bridge.station.runs import Run
-from chromaloop.firmware_bridge.station.tallies import (
+from chromaloop.firmware_bridge.station.journal.entries import Journal
+from chromaloop.firmware_bridge.station.journal.recorder import Record
+from chromaloop.firmware_bridge.station.journal.runs import Run
+from chromaloop.firmware_bridge.station.journal.tallies import (
     JobFigures,
     Pause,
     Tallies,

@@ -14,7 +14,7 @@ from chromaloop.firmware_bridge.press.records import Decision, KeysByUnit, Locks
 from chromaloop.firmware_bridge.station.activity import Counted, Device
 from chromaloop.firmware_bridge.station.commands import Reply
 from chromaloop.firmware_bridge.station.engagement import Mode
-from chromaloop.firmware_bridge.station.recorder import Record
+from chromaloop.firmware_bridge.station.journal.recorder import Record
 
 
 class TrendPoint(Record):

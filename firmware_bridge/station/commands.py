@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from chromaloop.firmware_bridge.station.basis import Basis, Part
-from chromaloop.firmware_bridge.station.recorder import Record
+from chromaloop.firmware_bridge.station.journal.recorder import Record
 
 _LATE_S = 12.0  # more than a preset waits for learning, less than a caller waits for its answer
 

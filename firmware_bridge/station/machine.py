@@ -10,14 +10,14 @@ from chromaloop.config.loading import Document
 from chromaloop.config.loom import LoomStation
 from chromaloop.config.station import Station
 from chromaloop.firmware_bridge.station.engagement import Mode
-from chromaloop.firmware_bridge.station.journal import Journal
-from chromaloop.firmware_bridge.station.replay import Replay
+from chromaloop.firmware_bridge.station.journal.entries import Journal
+from chromaloop.firmware_bridge.station.journal.replay import Replay
+from chromaloop.firmware_bridge.station.journal.selection import EVERYTHING, Selection
 from chromaloop.firmware_bridge.station.restored import Tables
-from chromaloop.firmware_bridge.station.selection import EVERYTHING, Selection
 
 if TYPE_CHECKING:
+    from chromaloop.firmware_bridge.station.journal.tallies import Tallies
     from chromaloop.firmware_bridge.station.standby import Standby
-    from chromaloop.firmware_bridge.station.tallies import Tallies
 
 
 class Loop(Protocol):

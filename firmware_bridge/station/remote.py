@@ -84,7 +84,7 @@ class CommandPort(ExitStack):
 def _listening(data_dir: Path, answer: Callable[[str, float], str]) -> Iterator[None]:
     from pydantic import ValidationError  # not on the way of an operator's commands
 
-    from chromaloop.firmware_bridge.station.recorder import first_mistake
+    from chromaloop.firmware_bridge.station.journal.recorder import first_mistake
 
     secret = secrets.token_hex(16)
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from chromaloop.config.loom import LoomStation
 from chromaloop.config.station import Station
-from chromaloop.firmware_bridge.station import journal
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME
 
 
 def make_first_scan_folder(station: Station | LoomStation) -> None:
@@ -16,5 +16,5 @@ def make_first_scan_folder(station: Station | LoomStation) -> None:
         from chromaloop.drivers.instruments.folder import FolderOptions
 
         with suppress(OSError):  # opening it says what is wrong
-            if not (station.data_dir / journal.FILE_NAME).exists():
+            if not (station.data_dir / FILE_NAME).exists():
                 station.instrument.options(FolderOptions).path.mkdir()

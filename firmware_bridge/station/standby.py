@@ -15,8 +15,8 @@ from chromaloop.config.saving import save_bytes
 from chromaloop.drivers.errors import DeviceError, LinkError
 from chromaloop.firmware_bridge.station import remote
 from chromaloop.firmware_bridge.station.basis import Basis, new_id
+from chromaloop.firmware_bridge.station.journal.recorder import Record
 from chromaloop.firmware_bridge.station.machine import Loop, Machine
-from chromaloop.firmware_bridge.station.recorder import Record
 from chromaloop.firmware_bridge.station.supervisor import Watchdog, notify_ready
 
 _TURN_S, _PRESS_RETRY_S, _START_RETRY_S = 0.05, 0.5, 10.0

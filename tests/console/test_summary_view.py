@@ -4,7 +4,7 @@ import pytest
 from rich.cells import cell_len
 
 from chromaloop.console.terminal.summary_view import summary_text
-from chromaloop.firmware_bridge.station.selection import Selection
+from chromaloop.firmware_bridge.station.journal.selection import Selection
 from chromaloop.workflows.summary.result import Summary
 from chromaloop.workflows.summary.shifts import Shifts
 from chromaloop.workflows.summary.stations import load_machines, read_stations

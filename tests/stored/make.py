@@ -17,8 +17,9 @@ from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.config.loom import load_any_station
 from chromaloop.console import api
 from chromaloop.firmware_bridge.station import restored
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, NewEntry, open_journal
-from chromaloop.firmware_bridge.station.recorder import Gap, entry_of
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME, NewEntry
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.recorder import Gap, entry_of
 from chromaloop.inference.dataset import TableOptions
 from chromaloop.inference.preset.runtime import PlateMisses
 from chromaloop.inference.preset.training import train_preset_forest

@@ -14,7 +14,10 @@ from chromaloop.config.station import load_station
 from chromaloop.firmware_bridge.loom import records as loom_records
 from chromaloop.firmware_bridge.press import records as press_records
 from chromaloop.firmware_bridge.press.learning.priors import LAWS_FILE, Laws
-from chromaloop.firmware_bridge.station import journal, model_store
+from chromaloop.firmware_bridge.station import model_store
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.tables import FORMAT_VERSION
 from chromaloop.inference import model_file
 from chromaloop.inference.inspection import inspect_graph
 from chromaloop.simulators.loom_plc import SimulatedLoomPlc
@@ -56,18 +59,18 @@ def assert_holds(read, written):
         assert read == written
 
 
-@formats(journal.FORMAT_VERSION)
+@formats(FORMAT_VERSION)
 @pytest.mark.parametrize("machine", RECORDS)
 def test_every_stored_entry_is_read_in_full(tmp_path, machine, version):
     data_dir, records, kinds = restored(version, machine, tmp_path), RECORDS[machine], set()
-    with closing(sqlite3.connect(data_dir / journal.FILE_NAME)) as connection:
+    with closing(sqlite3.connect(data_dir / FILE_NAME)) as connection:
         assert connection.execute("PRAGMA user_version").fetchone() == (version,)
-    with journal.open_journal(data_dir) as opened:
+    with open_journal(data_dir) as opened:
         for entry in opened.entries():
             record = records.parse_record(entry.body)
             assert_holds(json.loads(record.model_dump_json()), json.loads(entry.body))
             kinds.add(type(record))
-    if version == journal.FORMAT_VERSION:  # an earlier release cannot read a new kind
+    if version == FORMAT_VERSION:  # an earlier release cannot read a new kind
         assert kinds == set(get_args(records.AnyRecord))
 
 
@@ -79,7 +82,7 @@ def assert_replays_and_reports(station):
     assert "3 records are missing" in page.read_text()
 
 
-@formats(journal.FORMAT_VERSION)
+@formats(FORMAT_VERSION)
 def test_a_press_takes_up_a_stored_journal(rigs, tmp_path, monkeypatch, version):
     monkeypatch.chdir(tmp_path)
     restored(version, "press", tmp_path)
@@ -93,7 +96,7 @@ def test_a_press_takes_up_a_stored_journal(rigs, tmp_path, monkeypatch, version)
     assert "no new job" in next(learn(load_station(rig.station_file)))
 
 
-@formats(journal.FORMAT_VERSION)
+@formats(FORMAT_VERSION)
 def test_a_loom_takes_up_a_stored_journal(tmp_path, monkeypatch, version):
     monkeypatch.chdir(tmp_path)
     shutil.copy(next(restored(version, "loom", tmp_path).glob("models/*/fabric.onnx")), tmp_path)

@@ -18,9 +18,10 @@ from chromaloop.firmware_bridge.press.learning.ink_trial import target_errors
 from chromaloop.firmware_bridge.press.learning.model_names import model_name, paper_of
 from chromaloop.firmware_bridge.press.learning.solids import ScannedJob, scanned_job, solids_table
 from chromaloop.firmware_bridge.press.records import Started
-from chromaloop.firmware_bridge.station.journal import END, FILE_NAME, Journal, open_journal
+from chromaloop.firmware_bridge.station.journal.entries import END, FILE_NAME, Journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.runs import Run, newest_runs
 from chromaloop.firmware_bridge.station.model_store import FOLDER, LearntModels
-from chromaloop.firmware_bridge.station.runs import Run, newest_runs
 from chromaloop.inference.ink.runtime import InkLaw, InkModel
 
 _MOST_RUNS, _MOST_JOBS, _HELD_OUT_JOBS = 200, 8, 2

@@ -19,7 +19,7 @@ from chromaloop.firmware_bridge.press.learning.past_jobs import PastJob, jobs_be
 from chromaloop.firmware_bridge.press.learning.priors import Knowledge
 from chromaloop.firmware_bridge.press.learning.trial import Fitted, fit_presets, try_learning
 from chromaloop.firmware_bridge.press.records import Started
-from chromaloop.firmware_bridge.station.journal import open_journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
 from chromaloop.firmware_bridge.station.model_store import FOLDER, LearntModels
 from chromaloop.inference.model_file import checksum
 from chromaloop.inference.preset.runtime import PlateMisses, PresetForest

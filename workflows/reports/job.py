@@ -17,7 +17,7 @@ from chromaloop.config.messages import decimals_beside, phrase
 from chromaloop.config.saving import REPORT, Kind, make_folder, same_content, save_bytes, saving
 from chromaloop.drivers.files.table import Table
 from chromaloop.drivers.files.write import Columns, write_csv
-from chromaloop.firmware_bridge.station.runs import Change
+from chromaloop.firmware_bridge.station.journal.runs import Change
 from chromaloop.workflows.reports.page import Cell, Grid, Page, Section
 
 if TYPE_CHECKING:  # the writers are slow to import, and `grade` often writes nothing

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from chromaloop.firmware_bridge.station.tallies import share_pct
+from chromaloop.firmware_bridge.station.journal.tallies import share_pct
 from chromaloop.workflows.reports.job import counted
 from chromaloop.workflows.summary.stations import PastJob, by_press
 from chromaloop.workflows.summary.trend import LEAST_JOBS, Trend, trend

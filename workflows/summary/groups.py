@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chromaloop.firmware_bridge.station.selection import Selection
+from chromaloop.firmware_bridge.station.journal.selection import Selection
 from chromaloop.workflows.summary.shifts import Ints, Shifts
 from chromaloop.workflows.summary.stations import PastJob
 

@@ -10,7 +10,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.messages import Option, phrase
 from chromaloop.config.saving import REPORT, Kind, rows_within, save_bytes, saving
 from chromaloop.drivers.files.write import write_csv
-from chromaloop.firmware_bridge.station.selection import Selection
+from chromaloop.firmware_bridge.station.journal.selection import Selection
 from chromaloop.workflows.reports.job import counted
 from chromaloop.workflows.reports.page import Block, Grid, Opening, Page, Section
 from chromaloop.workflows.summary import tables

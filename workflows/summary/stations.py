@@ -10,9 +10,10 @@ from typing import NamedTuple
 from chromaloop.config.errors import InputError
 from chromaloop.config.messages import phrase
 from chromaloop.config.mistakes import did_you_mean, shown
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, open_journal
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.tallies import JobFigures, Tally
 from chromaloop.firmware_bridge.station.machine import Machine
-from chromaloop.firmware_bridge.station.tallies import JobFigures, Tally
 from chromaloop.workflows.machines import load_machine
 
 

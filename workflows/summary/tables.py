@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from math import inf
 from typing import Any
 
-from chromaloop.firmware_bridge.station.tallies import share_pct
+from chromaloop.firmware_bridge.station.journal.tallies import share_pct
 from chromaloop.workflows.reports.job import counted
 from chromaloop.workflows.reports.page import Cell, Grid
 from chromaloop.workflows.summary.answer import trend_of

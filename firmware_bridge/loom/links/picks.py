@@ -9,7 +9,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.drivers.errors import DeviceError
 from chromaloop.drivers.machines.loom_contract import Dobby, PickRequest
 from chromaloop.firmware_bridge.station.backoff import Backoff
-from chromaloop.firmware_bridge.station.journal import JournalError
+from chromaloop.firmware_bridge.station.journal.entries import JournalError
 
 _POLL_S = 0.02
 # An answer takes some eight system calls, and after each this thread waits a whole switch interval

@@ -10,10 +10,10 @@ from chromaloop.firmware_bridge.press.control.easing import steps_by_unit
 from chromaloop.firmware_bridge.press.control.manual import allow_for_silence
 from chromaloop.firmware_bridge.press.control.moves import correction
 from chromaloop.firmware_bridge.press.control.proposal import Moves, Proposal
-from chromaloop.firmware_bridge.press.control.shift_watch import find_shift
 from chromaloop.firmware_bridge.press.control.side import Side
 from chromaloop.firmware_bridge.press.control.state import State
 from chromaloop.firmware_bridge.press.control.targets import Target
+from chromaloop.firmware_bridge.press.control.watches.shift import find_shift
 from chromaloop.firmware_bridge.press.inking.planner import Goal
 from chromaloop.firmware_bridge.press.records import Decision, Scanned
 from chromaloop.firmware_bridge.press.scans.patches import UnusableScanError, condition_note

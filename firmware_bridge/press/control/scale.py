@@ -7,7 +7,7 @@ scale is ruled out only when a key stands past its end, which no write of ours c
 from collections.abc import Sequence
 
 from chromaloop.config.station import Limits
-from chromaloop.firmware_bridge.station.recorder import Record
+from chromaloop.firmware_bridge.station.journal.recorder import Record
 
 _PAST_END_PCT = 0.5  # a position sensor may read a little over
 # A key may be sent this far past the end, to prove that it goes on. One that does not is jammed.

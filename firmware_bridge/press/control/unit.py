@@ -6,10 +6,10 @@ from chromaloop.colorimetry.readings import Floats, Mask
 from chromaloop.config.setup import PressSetup, UnitSetup
 from chromaloop.config.station import Limits
 from chromaloop.firmware_bridge.press.control.guard import KeyWindow, sweep_window
-from chromaloop.firmware_bridge.press.control.response_watch import ResponseWatch
 from chromaloop.firmware_bridge.press.control.scale import Scale
-from chromaloop.firmware_bridge.press.control.shift_watch import ShiftWatch
 from chromaloop.firmware_bridge.press.control.targets import Target
+from chromaloop.firmware_bridge.press.control.watches.response import ResponseWatch
+from chromaloop.firmware_bridge.press.control.watches.shift import ShiftWatch
 from chromaloop.firmware_bridge.press.inking.ductor import JUMP_ERROR
 from chromaloop.firmware_bridge.press.inking.estimator import Estimator
 from chromaloop.firmware_bridge.press.inking.first_guess import PRIOR

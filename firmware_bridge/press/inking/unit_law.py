@@ -13,7 +13,7 @@ from chromaloop.firmware_bridge.press.inking.ink_train import (
     InkTrain,
     Layout,
 )
-from chromaloop.firmware_bridge.station.recorder import Record
+from chromaloop.firmware_bridge.station.journal.recorder import Record
 
 Guess = tuple[float, float]  # a mean and its standard deviation
 

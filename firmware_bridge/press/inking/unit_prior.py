@@ -14,7 +14,7 @@ from chromaloop.firmware_bridge.press.inking.ink_train import (
     Layout,
 )
 from chromaloop.firmware_bridge.press.inking.unit_law import UnitLaw
-from chromaloop.firmware_bridge.station.recorder import Record
+from chromaloop.firmware_bridge.station.journal.recorder import Record
 
 # Keys that lead to a film this even were set for this form, to within so much in all.
 _FITTING_SPREAD, _FOUND_LEVEL_SIGMA, _FOUND_ZONE_SIGMA = 0.2, 0.2, 0.05

@@ -8,7 +8,7 @@ import numpy as np
 from chromaloop.firmware_bridge.press.jobs.past_runs import LastRun, runs
 from chromaloop.firmware_bridge.press.records import Command, Decision, Fault, Seen, Started
 from chromaloop.firmware_bridge.station.engagement import OPERATOR_HOLDS_KEYS
-from chromaloop.firmware_bridge.station.journal import Journal
+from chromaloop.firmware_bridge.station.journal.entries import Journal
 
 _STOPPED = "The last run stopped during"
 

@@ -13,8 +13,8 @@ from chromaloop.firmware_bridge.press.records import (
     Seen,
     Started,
 )
-from chromaloop.firmware_bridge.station.journal import END, Journal
-from chromaloop.firmware_bridge.station.runs import newest_runs
+from chromaloop.firmware_bridge.station.journal.entries import END, Journal
+from chromaloop.firmware_bridge.station.journal.runs import newest_runs
 
 _MOST_SCANS = 2000
 _MOST_RUNS = 200

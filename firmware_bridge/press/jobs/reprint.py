@@ -16,8 +16,9 @@ from chromaloop.config.station import Station
 from chromaloop.config.windows import ANY_INK, Window
 from chromaloop.firmware_bridge.press.jobs.past_runs import LastRun, runs_of_job, scanned_sheet
 from chromaloop.firmware_bridge.press.records import Started
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, Journal, open_journal
-from chromaloop.firmware_bridge.station.runs import naming_damage
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME, Journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.runs import naming_damage
 
 # The conditions that bear on Lab. Densities are not compared.
 _LAB_CONDITIONS = ("condition", "illuminant", "observer", "backing", "geometry")

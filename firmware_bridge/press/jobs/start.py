@@ -46,7 +46,8 @@ from chromaloop.firmware_bridge.press.records import (
     Started,
 )
 from chromaloop.firmware_bridge.station.engagement import Engagement
-from chromaloop.firmware_bridge.station.journal import Journal, open_journal
+from chromaloop.firmware_bridge.station.journal.entries import Journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
 from chromaloop.firmware_bridge.station.model_store import LearntModels, keep_copy
 from chromaloop.inference.ink.runtime import InkLaw, InkModel
 

@@ -14,8 +14,8 @@ from chromaloop.firmware_bridge.press.inking.ink_train import Constant, pace_of
 from chromaloop.firmware_bridge.press.inking.unit_law import Guess, Settled
 from chromaloop.firmware_bridge.press.learning.model_names import paper_of
 from chromaloop.firmware_bridge.press.records import OperatingPoint, OperatingPoints, Started
-from chromaloop.firmware_bridge.station.journal import Journal
-from chromaloop.firmware_bridge.station.runs import newest_runs
+from chromaloop.firmware_bridge.station.journal.entries import Journal
+from chromaloop.firmware_bridge.station.journal.runs import newest_runs
 
 _MOST_JOBS, _MOST_RUNS = 40, 200
 _MOST_WIRING_RUNS = 5  # after so many runs, jobs have shown more

@@ -28,7 +28,7 @@ from chromaloop.firmware_bridge.press.learning.past_jobs import (
     stock_of,
 )
 from chromaloop.firmware_bridge.press.records import Priors
-from chromaloop.firmware_bridge.station.recorder import Record
+from chromaloop.firmware_bridge.station.journal.recorder import Record
 from chromaloop.inference.preset.runtime import PresetForest
 
 LAWS_FILE = "press.json"

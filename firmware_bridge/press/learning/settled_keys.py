@@ -11,7 +11,7 @@ from chromaloop.firmware_bridge.press.inking.unit_prior import SettledKeys, Unit
 from chromaloop.firmware_bridge.press.jobs.past_runs import LastRun, runs_of_job
 from chromaloop.firmware_bridge.press.learning.past_jobs import UnitSample, read_job, samples_of
 from chromaloop.firmware_bridge.press.scans.sheet import counted_zones
-from chromaloop.firmware_bridge.station.journal import Journal
+from chromaloop.firmware_bridge.station.journal.entries import Journal
 
 _MOST_RUNS = 20
 _NEW_BATCH_SIGMA = 0.1  # of the unit's gain

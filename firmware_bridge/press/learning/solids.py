@@ -18,8 +18,9 @@ from chromaloop.firmware_bridge.press.records import Decision, Scanned, Started
 from chromaloop.firmware_bridge.press.scans.patches import UnusableScanError
 from chromaloop.firmware_bridge.press.scans.placement import place
 from chromaloop.firmware_bridge.press.scans.sheet import ScannedSheet, read_sheet, zone_mask
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, Entry, Journal, open_journal
-from chromaloop.firmware_bridge.station.runs import Run, newest_runs
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME, Entry, Journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.runs import Run, newest_runs
 
 _MOST_SCANS = 2000
 _ROWS_PER_INK = 300

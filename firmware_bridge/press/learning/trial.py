@@ -27,7 +27,7 @@ from chromaloop.firmware_bridge.press.learning.priors import (
     Laws,
     prior,
 )
-from chromaloop.firmware_bridge.station.recorder import Record
+from chromaloop.firmware_bridge.station.journal.recorder import Record
 from chromaloop.inference.preset.runtime import PlateMisses, PresetForest
 
 _FOREST_JOBS = 4

@@ -9,9 +9,9 @@ import pytest
 from chromaloop.config.errors import InputError
 from chromaloop.firmware_bridge.press.assembly import STARTS
 from chromaloop.firmware_bridge.press.tallies import TALLIES
-from chromaloop.firmware_bridge.station.journal import open_journal
-from chromaloop.firmware_bridge.station.recorder import Recorder
-from chromaloop.firmware_bridge.station.retention import pruning
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.recorder import Recorder
+from chromaloop.firmware_bridge.station.journal.retention import pruning
 from tests.console.commands.running import call, run
 from tests.firmware_bridge.press.past_work import STORED, PastWork
 from tests.firmware_bridge.press.rig import wait_for

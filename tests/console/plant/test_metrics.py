@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from chromaloop.config.errors import InputError
 from chromaloop.console.web import routes
-from chromaloop.firmware_bridge.station.disk_space import DiskSpace
+from chromaloop.firmware_bridge.station.journal.disk_space import DiskSpace
 from chromaloop.simulators.loom_plc import SimulatedLoomPlc
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.simulators.press.scanner import Scanner, colour_bar

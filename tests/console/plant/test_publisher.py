@@ -14,7 +14,7 @@ from chromaloop.console.plant import outbox, publisher
 from chromaloop.console.plant.publisher import Publisher
 from chromaloop.drivers import mqtt
 from chromaloop.firmware_bridge.press.jobs import job_files
-from chromaloop.firmware_bridge.station import retention
+from chromaloop.firmware_bridge.station.journal import retention
 from chromaloop.firmware_bridge.station.standby import Standby
 from chromaloop.workflows.machines import load_machine
 from tests.console.commands.running import call, chromaloop, free_port, run, service

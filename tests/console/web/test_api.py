@@ -11,7 +11,7 @@ from chromaloop.console.running import in_background
 from chromaloop.drivers.files.wif import write_wif
 from chromaloop.firmware_bridge.loom.assembly import open_loom_station
 from chromaloop.firmware_bridge.press.records import Command
-from chromaloop.firmware_bridge.station.journal import open_journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
 from chromaloop.simulators.loom_plc import SimulatedLoomPlc
 from chromaloop.simulators.looms.cloth import WAVELENGTHS_NM
 from tests.console.web.client import client_of, decide, send, state

@@ -1,6 +1,6 @@
 """The parts of small CxF files."""
 
-from chromaloop.drivers.files.cxf import parse_cxf
+from chromaloop.drivers.files.cxf.read import parse_cxf
 from tests.drivers.files.samples import CYAN, RED
 
 LAMPS = {"M0": "M0_Incandescent", "M1": "M1_Daylight", "M2": "M2_UVExcluded"}

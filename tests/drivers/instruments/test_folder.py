@@ -7,7 +7,7 @@ import pytest
 
 from chromaloop.config.loading import DriverSection
 from chromaloop.drivers.errors import LinkError
-from chromaloop.drivers.files.cxf import write_cxf
+from chromaloop.drivers.files.cxf.read import write_cxf
 from chromaloop.drivers.files.read import parse_table
 from chromaloop.drivers.instruments import folder as driver
 from tests.drivers.files.samples import bar, cgats

@@ -10,7 +10,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.firmware_bridge.loom.links import instrument_watch
 from chromaloop.firmware_bridge.loom.records import Command
 from chromaloop.firmware_bridge.station import backoff
-from chromaloop.firmware_bridge.station.journal import open_journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
 from tests.firmware_bridge.audit import AuditedLoom
 from tests.firmware_bridge.loom.shop import Shop, colour
 from tests.firmware_bridge.mishaps import WRITE_FAULTS, full_disk

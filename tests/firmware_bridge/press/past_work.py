@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from chromaloop.firmware_bridge.press.records import Command, Decision, Scanned, Seen, Started
-from chromaloop.firmware_bridge.station.journal import open_journal
-from chromaloop.firmware_bridge.station.recorder import entry_of
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.recorder import entry_of
 
 STORED = Path(__file__).parents[2] / "stored"
 _STATION = """name = "{}"

@@ -36,7 +36,7 @@ def test_a_wrong_station_file_is_refused_before_anything_is_written(rigs, keys, 
 
 
 def test_a_driver_without_remedies_is_checked_too_and_no_register_map_is_named(rigs, monkeypatch):
-    monkeypatch.delattr("chromaloop.drivers.machines.modbus_press.ModbusPress.remedies")
+    monkeypatch.delattr("chromaloop.drivers.machines.modbus.press.ModbusPress.remedies")
     rig = rigs.idle(station="[press.map]\nkey_step_pct = 1")
     with pytest.raises(InputError, match=r"%. Check \[press\] in the station"), rig.running():
         pass

@@ -8,8 +8,8 @@ from chromaloop.config.station import load_station
 from chromaloop.firmware_bridge.press.job_history import read_sides
 from chromaloop.firmware_bridge.press.records import Decision, Fault
 from chromaloop.firmware_bridge.press.tallies import TALLIES
-from chromaloop.firmware_bridge.station import retention
-from chromaloop.firmware_bridge.station.journal import open_journal
+from chromaloop.firmware_bridge.station.journal import retention
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.workflows.reports.press.report import journal_report
 from tests.firmware_bridge.press.past_work import PastWork

@@ -3,7 +3,7 @@
 from rich.console import Console
 
 from chromaloop.console.terminal.press_view import zone_view
-from chromaloop.drivers.machines.press_map import PressMap
+from chromaloop.drivers.machines.modbus.press_map import PressMap
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.simulators.press.ductor_plc import REQUEST
 from tests.firmware_bridge.press.rig import COVERAGE_PCT, light_press

@@ -3,7 +3,8 @@
 import sqlite3
 from contextlib import closing
 
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, open_journal
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
 
 DAMAGES = {
     "cut short": "body = substr(body, 1, length(body) / 2)",

@@ -34,11 +34,11 @@ _IMPORTED = (
     "firmware_bridge.press.assembly",
 )
 _WRITES = (
-    ("chromaloop.firmware_bridge.station.journal", "Journal.append"),
-    ("chromaloop.firmware_bridge.station.journal", "Journal.remove_oldest"),
-    ("chromaloop.drivers.machines.modbus_press", "ModbusPress.write_setpoints_pct"),
-    ("chromaloop.drivers.machines.modbus_press", "ModbusPress.write_sweep_pct"),
-    ("chromaloop.drivers.machines.modbus_loom", "ModbusLoom.write_settings"),
+    ("chromaloop.firmware_bridge.station.journal.entries", "Journal.append"),
+    ("chromaloop.firmware_bridge.station.journal.entries", "Journal.remove_oldest"),
+    ("chromaloop.drivers.machines.modbus.press", "ModbusPress.write_setpoints_pct"),
+    ("chromaloop.drivers.machines.modbus.press", "ModbusPress.write_sweep_pct"),
+    ("chromaloop.drivers.machines.modbus.loom", "ModbusLoom.write_settings"),
     ("chromaloop.drivers.machines.seguin", "Seguin.send_lift"),
     ("os", "fsync"),
     ("pathlib", "Path.replace"),

@@ -7,7 +7,7 @@ import pytest
 
 from chromaloop.config.errors import InputError
 from chromaloop.firmware_bridge.press.replay import replay
-from chromaloop.firmware_bridge.station.journal import FILE_NAME
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME
 from chromaloop.firmware_bridge.station.model_store import LearntModels
 from tests.console.commands.running import COMMAND, back_up, call, run
 from tests.firmware_bridge.loom.shop import cloth

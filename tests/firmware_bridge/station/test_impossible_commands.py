@@ -14,7 +14,7 @@ from chromaloop.firmware_bridge.loom import records as loom
 from chromaloop.firmware_bridge.loom.control import guard
 from chromaloop.firmware_bridge.loom.job_history import read_job_history
 from chromaloop.firmware_bridge.press import records as press
-from chromaloop.firmware_bridge.station.journal import open_journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
 from chromaloop.workflows.operating import send
 from tests.firmware_bridge.loom.shop import cloth, colour
 

@@ -13,7 +13,8 @@ from chromaloop.colorimetry.draft import named_weave
 from chromaloop.config.errors import InputError
 from chromaloop.firmware_bridge.loom.replay import replay as replay_loom
 from chromaloop.firmware_bridge.press.replay import replay
-from chromaloop.firmware_bridge.station.journal import FILE_NAME, open_journal
+from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
 from chromaloop.firmware_bridge.station.model_store import LearntModels
 from tests.firmware_bridge.press.rig import mount, wait_for
 from tests.firmware_bridge.station.forked import ask

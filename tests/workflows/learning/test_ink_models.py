@@ -10,9 +10,9 @@ from chromaloop.firmware_bridge.press.control.targets import Targets
 from chromaloop.firmware_bridge.press.learning.model_names import model_name
 from chromaloop.firmware_bridge.press.learning.solids import scanned_job
 from chromaloop.firmware_bridge.press.records import Started
-from chromaloop.firmware_bridge.station.journal import open_journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.runs import newest_runs
 from chromaloop.firmware_bridge.station.model_store import LearntModels
-from chromaloop.firmware_bridge.station.runs import newest_runs
 from chromaloop.inference.ink.runtime import InkModel
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.workflows.learning.ink_models import learn_inks

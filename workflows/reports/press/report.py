@@ -4,7 +4,7 @@ from chromaloop.config.job import SheetSide
 from chromaloop.config.station import Station
 from chromaloop.firmware_bridge.press.job_history import JobHistory, read_sides
 from chromaloop.firmware_bridge.press.measured_job import CountedSheet, MeasuredJob
-from chromaloop.firmware_bridge.station.tallies import share_pct
+from chromaloop.firmware_bridge.station.journal.tallies import share_pct
 from chromaloop.workflows.reports.job import (
     JobReport,
     change_columns,

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from chromaloop.config.errors import InputError
 from chromaloop.firmware_bridge.loom.links.picks import Place
-from chromaloop.firmware_bridge.station.journal import JournalError
+from chromaloop.firmware_bridge.station.journal.entries import JournalError
 from chromaloop.simulators.serial_link import SerialLink
 from tests.drivers.machines.dobbies import SIMULATORS, serving
 from tests.firmware_bridge.loom.shop import pedal_is_ignored

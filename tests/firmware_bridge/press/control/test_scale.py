@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from chromaloop.firmware_bridge.press.commission import Commissioning
-from chromaloop.firmware_bridge.press.control import jam_watch
+from chromaloop.firmware_bridge.press.control.watches import jam
 from chromaloop.firmware_bridge.press.replay import replay
 from chromaloop.workflows.machines import check_station
 from tests.firmware_bridge.press.rig import light_press, wait_for
@@ -72,7 +72,7 @@ def test_a_preset_from_closed_keys_proves_the_scale_and_a_restart_remembers(rigs
 
 @pytest.mark.parametrize("checks_range", [True, False])
 def test_a_preset_on_a_short_scale_opens_one_key_and_holds(rigs, monkeypatch, checks_range):
-    monkeypatch.setattr(jam_watch, "_PATIENCE_S", 0)
+    monkeypatch.setattr(jam, "_PATIENCE_S", 0)
     rig = rigs.idle(low_press(0))
     rig.console.key_counts, rig.console.checks_range = 100, checks_range
     with rig.running():

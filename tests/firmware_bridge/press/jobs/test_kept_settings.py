@@ -2,10 +2,10 @@
 
 import pytest
 
-from chromaloop.drivers.machines.press_map import PressMap
+from chromaloop.drivers.machines.modbus.press_map import PressMap
 from chromaloop.firmware_bridge.press.records import Fault
 from chromaloop.firmware_bridge.press.replay import replay
-from chromaloop.firmware_bridge.station.journal import open_journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from tests.firmware_bridge.press.rig import light_press, wait_for
 from tests.firmware_bridge.station.damage import alter_json

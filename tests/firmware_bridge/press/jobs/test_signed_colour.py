@@ -14,7 +14,7 @@ from chromaloop.config.station import load_station
 from chromaloop.firmware_bridge.press.job_history import read_job_history
 from chromaloop.firmware_bridge.press.records import Started
 from chromaloop.firmware_bridge.press.replay import replay
-from chromaloop.firmware_bridge.station.journal import open_journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.workflows.check import check_press
 from chromaloop.workflows.preset_files import write_preset

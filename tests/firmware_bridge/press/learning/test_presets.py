@@ -15,7 +15,7 @@ from chromaloop.firmware_bridge.press.learning import background, trial
 from chromaloop.firmware_bridge.press.learning.past_jobs import read_jobs
 from chromaloop.firmware_bridge.press.replay import replay
 from chromaloop.firmware_bridge.station import commands
-from chromaloop.firmware_bridge.station.journal import open_journal
+from chromaloop.firmware_bridge.station.journal.opening import open_journal
 from chromaloop.firmware_bridge.station.model_store import LearntModels
 from chromaloop.simulators.press.build import Build
 from chromaloop.simulators.press.builtin_inks import builtin_inks

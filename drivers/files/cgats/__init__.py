@@ -1,0 +1,1 @@
+"""CGATS.17 and its relatives."""

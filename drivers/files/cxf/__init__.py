@@ -1,0 +1,1 @@
+"""CxF3, and the spot inks of CxF/X-4."""

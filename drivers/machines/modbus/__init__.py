@@ -1,0 +1,1 @@
+"""A press or a loom on Modbus TCP or RTU."""
