@@ -15,7 +15,7 @@ import tomlkit
 from chromaloop.config.errors import InputError
 from chromaloop.config.loading import MAX_FILE_BYTES, read_toml
 from chromaloop.config.loom import LoomStation
-from chromaloop.config.text import read_text
+from chromaloop.config.text import read_bytes, read_text
 from chromaloop.drivers.files.prepress import plates
 from chromaloop.drivers.machines.opcua.options import link_options
 from chromaloop.firmware_bridge.press.jobs.form_jobs import is_sealed, sealed
@@ -47,6 +47,8 @@ class StationFiles:
         self._home, self._data = station.path.parent.resolve(), station.data_dir.resolve()
         self._job_folders, self._has_drafts = {self._home}, False
         self._secrets = self._files_named(_SECRET_FILES)
+        self._certificates = self._files_named(_CERTIFICATES)
+        self._secrets |= {at: path for at, path in self._certificates.items() if _holds_key(path)}
         self._add_station()
         if not journal.partial:  # whose runs hold their own jobs, and no other customer's
             self._add_jobs(list(islice(machine.past_jobs(journal), _MOST_RUNS)))
@@ -158,8 +160,9 @@ class StationFiles:
             self.folders.add(posixpath.dirname(place))
             if secret != station.web.password_file:  # for which a new one will do
                 self._leave_out(secret, _SECRET)
-        for (heading, key), certificate in self._files_named(_CERTIFICATES).items():
-            copy.point(top[heading], key, self._add(certificate))
+        for (heading, key), certificate in self._certificates.items():
+            if (heading, key) not in self._secrets:
+                copy.point(top[heading], key, self._add(certificate))
         for heading in ("instrument", self._machine.kind):
             for key in _blank_secrets(top.get(heading, {})):
                 self._leave_out(f"[{heading}] {key}", "type its password or token in again")
@@ -248,6 +251,14 @@ class _Copy:
 
     def text(self) -> str:
         return self.tables.as_string().rstrip("\n") + "\n" + "".join(self._notes)
+
+
+def _holds_key(certificate: Path) -> bool:
+    """A PEM file may have its private key after the certificate."""
+    try:
+        return b"PRIVATE KEY-----" in read_bytes(certificate, MAX_FILE_BYTES)
+    except InputError:  # then nobody can tell
+        return os.path.isfile(certificate)  # noqa: PTH113
 
 
 def _blank_secrets(section: Tables) -> Iterator[str]:
