@@ -73,6 +73,11 @@ def undecoded_error(source: str, said: str, text: str) -> UndecodedError:
     return undecoded_at(f"{source}, line {line}", said)
 
 
+def folded(name: str) -> str:
+    """A name without its case and its kind of spacing: `Twill face` becomes `twill_face`."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
 def without_controls(text: str) -> str:
     """Blanks control characters, so that text cannot steer a terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

@@ -7,6 +7,7 @@ from pathlib import Path
 from chromaloop.config.errors import InputError
 from chromaloop.config.loom import load_loom_station
 from chromaloop.config.saving import DRAFT, PICTURE, save_bytes, saving
+from chromaloop.config.text import folded
 from chromaloop.console.cloth_picture import cloth_png
 from chromaloop.console.operator import show_reply
 from chromaloop.console.terminal.loom_view import measured_draft
@@ -14,7 +15,6 @@ from chromaloop.drivers.files.wif import read_wif, write_wif
 from chromaloop.firmware_bridge.loom.control.cloth import seen_under
 from chromaloop.firmware_bridge.loom.view import LoomReply
 from chromaloop.inference.cloth.layout import WEAVES
-from chromaloop.inference.cloth.table import weave_key
 from chromaloop.workflows.operating import send
 from chromaloop.workflows.weaving import checked_fields
 
@@ -32,8 +32,8 @@ def load_draft(
     conditions = station.measurement.conditions
     outputs = [(file, kind) for file, kind in ((picture, PICTURE), (save, DRAFT)) if file]
     with saving(outputs, force, [path, source]) as new:
-        if weave_key(source) in WEAVES:
-            fields = checked_fields(action="draft", name=weave_key(source))
+        if folded(source) in WEAVES:
+            fields = checked_fields(action="draft", name=folded(source))
         elif Path(source).suffix or os.access(source, os.F_OK):
             file = Path(source)
             fields = checked_fields(action="draft", name=file.name, draft=read_wif(file, encoding))

@@ -29,7 +29,7 @@ GROUPS = {"short and long": ("short", "long"), "third": ("third",)}  # of struct
 
 MAX_STEP_PCT = 15.0
 CHANGEOVER_S = 10  # for keys and sweep to travel
-ZONES, ZONE_WIDTH_MM = 32, 32.5
+ZONES = 32
 READY_SHEETS = 50  # good ones in a row
 IN_RUN_FROM, IN_RUN_TO = 1000, 20_000
 

@@ -1,6 +1,5 @@
 """Reads a table of yarns and the cloths woven from them, for either recipe."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.messages import phrase
+from chromaloop.config.text import folded
 from chromaloop.inference.card import ModelCard
 from chromaloop.inference.cloth.layout import (
     CLOTH,
@@ -110,11 +110,6 @@ def read_stock(
     return stock
 
 
-def weave_key(text: str) -> str:
-    """Normalises a weave's name: `Twill face` becomes `twill_face`."""
-    return re.sub(r"[\s_-]+", "_", text.strip().casefold())
-
-
 def _mentions(columns: Columns, names: Sequence[str]) -> bool:
     return any(_spelling(columns, name) in columns for name in names)
 
@@ -158,7 +153,7 @@ def _warp_share(columns: Columns) -> Floats:
         shares = finite(columns, [SHARE])[:, 0]
     else:
         texts = columns.texts(_WEAVE)
-        known = {text: WEAVES.get(weave_key(text), np.nan) for text in set(texts)}
+        known = {text: WEAVES.get(folded(text), np.nan) for text in set(texts)}
         shares = np.array([known[text] for text in texts])
         if SHARE in columns:
             own = columns.numbers(SHARE)

@@ -8,11 +8,11 @@ import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.messages import phrase
+from chromaloop.config.text import folded
 from chromaloop.inference.card import ModelCard
 from chromaloop.inference.dataset import Columns, TableOptions
 from chromaloop.inference.mixture.headings import (
     amount_columns,
-    folded,
     free_columns,
     is_running_number,
     may_be_ingredient,

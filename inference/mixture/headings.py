@@ -7,6 +7,7 @@ import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.messages import phrase
+from chromaloop.config.text import folded
 from chromaloop.inference.dataset import Columns
 
 MOST_INGREDIENTS = 200
@@ -87,10 +88,6 @@ def is_running_number(columns: Columns, name: str, others: Collection[Floats]) -
     order = numbers.argsort()
     steps = (np.diff(np.nan_to_num(amounts)[order]) for amounts in others)
     return any((step > 0).any() and (step < 0).any() for step in steps)
-
-
-def folded(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
 def _has_lab(columns: Columns) -> bool:

@@ -9,8 +9,9 @@ import numpy as np
 
 from chromaloop.colorimetry.readings import Floats
 from chromaloop.config.messages import phrase
+from chromaloop.config.text import folded
 from chromaloop.inference.dataset import Columns
-from chromaloop.inference.mixture.headings import MOST_INGREDIENTS, folded, holds_amounts
+from chromaloop.inference.mixture.headings import MOST_INGREDIENTS, holds_amounts
 
 _WORD = re.compile(r"\d+|[^\W\d_]+|%")
 _PLACE = re.compile(r"\d+|[a-fh-k]|i{2,3}|iv|vi{0,3}")  # g and l are units

@@ -7,11 +7,11 @@ import numpy as np
 from chromaloop.colorimetry.conditions import Conditions
 from chromaloop.config.errors import InputError
 from chromaloop.config.messages import named
+from chromaloop.config.text import folded
 from chromaloop.drivers.files.options import ReadOptions
 from chromaloop.drivers.files.table import Table
 from chromaloop.inference.card import ModelCard
 from chromaloop.inference.cloth.layout import DENSITIES, WEAVES
-from chromaloop.inference.cloth.table import weave_key
 from chromaloop.inference.runtime import Model
 from chromaloop.simulators.tables import fabric
 from chromaloop.workflows.models.choices import Choices, Wishes
@@ -92,7 +92,7 @@ def wished_stock(card: ModelCard, wishes: Wishes, tell: Progress) -> Stock:
 
 def warp_shares(given: str | Sequence[str] | None) -> dict[str, float]:
     text = given if isinstance(given, str) else ",".join(given or ())
-    names = [weave_key(name) for name in text.split(",") if name.strip()]
+    names = [folded(name) for name in text.split(",") if name.strip()]
     if unknown := [name for name in names if name not in WEAVES]:
         raise InputError(
             named("weave", unknown[0]) + f": is not known. Choose from {', '.join(WEAVES)}."

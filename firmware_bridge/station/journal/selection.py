@@ -9,7 +9,7 @@ from chromaloop.config.errors import InputError
 from chromaloop.config.messages import Option, phrase
 from chromaloop.config.mistakes import did_you_mean, shown
 from chromaloop.firmware_bridge.station.journal.entries import FILE_NAME, Journal, Span
-from chromaloop.firmware_bridge.station.journal.runs import Run, Start
+from chromaloop.firmware_bridge.station.journal.runs import Start
 
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 _MOST_CHARS = 40
@@ -86,15 +86,6 @@ def some_spans(journal: Journal, started: type[Start], selection: Selection) -> 
     raise InputError(
         f"{journal.data_dir / FILE_NAME}: it holds no {selection}. Choose other dates."
     )
-
-
-def selected_runs(journal: Journal, started: type[Start], selection: Selection) -> list[Run[Start]]:
-    """The chosen runs, oldest first, wiring tests too. One whose start is damaged is left out."""
-    return [
-        Run(start.record, start.at, *span)
-        for span in selected_spans(journal, started, selection)
-        if (start := journal.numbered(started, span.first))
-    ]
 
 
 def _day(option: Option, default: datetime) -> date:

@@ -49,10 +49,6 @@ class JobFigures(NamedTuple):
     sheets_to_colour: int | None = None  # never known on a manual press
 
     @property
-    def passed_pct(self) -> float | None:
-        return share_pct(sum(self.passes), len(self.passes))
-
-    @property
     def overrides_s(self) -> list[int]:
         return list(chain.from_iterable(run.overrides_s for run in self.runs))
 
@@ -115,11 +111,6 @@ class Tallies(NamedTuple, Generic[Start, _Tally]):
             by_name.setdefault(tally.job, []).append(tally)
         jobs = [job for runs in by_name.values() for job in self.figures(runs)]
         return sorted(jobs, key=lambda job: job.runs[0].span)
-
-    def of_job(self, journal: Journal, name: str) -> JobFigures | None:
-        """The figures of the job that last ran under this name. It may read many entries."""
-        jobs = self.jobs(self.read(journal, name))
-        return max(jobs, key=lambda job: job.runs[-1].span, default=None)
 
     def _tallied(self, journal: Journal, spans: Iterable[Span], pause: Pause) -> Iterator[_Tally]:
         for span in spans:

@@ -10,6 +10,7 @@ from chromaloop.firmware_bridge.press.records import Decision, Fault
 from chromaloop.firmware_bridge.press.tallies import TALLIES
 from chromaloop.firmware_bridge.station.journal import retention
 from chromaloop.firmware_bridge.station.journal.opening import open_journal
+from chromaloop.firmware_bridge.station.journal.tallies import share_pct
 from chromaloop.simulators.press.builtin_inks import builtin_inks
 from chromaloop.workflows.reports.press.report import journal_report
 from tests.firmware_bridge.press.past_work import PastWork
@@ -27,15 +28,25 @@ RUNS = st.tuples(
 )
 
 
+def last_job(journal, name):
+    return max(
+        TALLIES.jobs(TALLIES.read(journal, name)), key=lambda job: job.runs[-1].span, default=None
+    )
+
+
 def figures(data_dir, name):
     with open_journal(data_dir) as journal:
-        return TALLIES.of_job(journal, name)
+        return last_job(journal, name)
+
+
+def passed_pct(job):
+    return share_pct(sum(job.passes), len(job.passes))
 
 
 def assert_as_reported(station_file, name):
     station = load_station(station_file)
     own, report = figures(station.data_dir, name), journal_report(station, name, None)[0].figures
-    assert (own.measured, own.scans_to_colour, own.sheets_to_colour, own.passed_pct) == tuple(
+    assert (own.measured, own.scans_to_colour, own.sheets_to_colour, passed_pct(own)) == tuple(
         report[key] for key in ("scans", "scans_to_colour", "sheets_to_colour", "in_colour_pct")
     )
     return own
@@ -72,7 +83,7 @@ def test_a_restart_goes_on_counting_and_a_rush_job_does_not_count(tmp_path):
     for in_colour in (True, True, False, True):
         work.scan(60, in_colour)
     own = assert_as_reported(work.save(), "Brochure")
-    assert (own.sheets_to_colour, own.passed_pct, len(own.runs)) == (210, 75, 3)
+    assert (own.sheets_to_colour, passed_pct(own), len(own.runs)) == (210, 75, 3)
 
 
 def test_another_id_under_the_same_name_is_another_job(tmp_path):
@@ -140,5 +151,5 @@ def test_a_damaged_entry_is_named_even_once_its_run_is_tallied(tmp_path, is_kept
         with open_journal(work.data_dir, writable=True) as journal:
             TALLIES.keep(journal, journal, lambda: None)
     with open_journal(work.data_dir) as journal:
-        own = TALLIES.of_job(journal, "A")
+        own = last_job(journal, "A")
         assert (own.measured, len(own.alarms_s), journal.damaged) == (0, 1, {5})

@@ -6,7 +6,7 @@ import pytest
 from chromaloop.config.errors import InputError
 from chromaloop.firmware_bridge.station.journal.opening import open_journal
 from chromaloop.firmware_bridge.station.journal.recorder import Record, entry_of
-from chromaloop.firmware_bridge.station.journal.selection import Selection, selected_runs
+from chromaloop.firmware_bridge.station.journal.selection import Selection, selected_spans
 
 
 class Begun(Record):
@@ -69,7 +69,7 @@ def test_runs_are_chosen_by_job_and_local_day_even_after_a_clock_was_set_back(tm
                 journal.append([entry._replace(at=f"2026-03-{at}:00:00.000+00:00")])
 
         def firsts(*typed):
-            return [run.first for run in selected_runs(journal, Begun, Selection.typed(*typed))]
+            return [span.first for span in selected_spans(journal, Begun, Selection.typed(*typed))]
 
         assert firsts() == [1, 3, 5, 7]
         assert firsts("A") == [1, 5]
