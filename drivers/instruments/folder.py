@@ -33,7 +33,7 @@ from chromaloop.drivers.instruments.folder_dates import Arrival, Dates
 from chromaloop.drivers.instruments.folder_watch import FolderWatch
 
 MAX_SCAN_BYTES = 8_000_000
-POLL_S = 0.003
+POLL_S = 0.02
 QUIET_S = 2.0  # unchanged for this long, a file with no sure end is taken to be whole
 PATIENCE_S = 30.0  # and for this long, an unfinished one is reported
 TOGETHER_S = 0.2  # files that come within this of each other arrive together
@@ -164,7 +164,7 @@ class Folder:
         self._batch = _Batch()
 
     def close(self) -> None:
-        """Does nothing, since nothing is held open."""
+        self._watch.close()
 
     def next_scan(self, wait_s: float) -> Scan | None:
         deadline = time.monotonic() + wait_s

@@ -1,19 +1,24 @@
 """Notices new and changed files, at a cost that barely grows with the folder.
 
-It polls, because change notifications do not cross network shares.
+It polls, because change notifications do not cross network shares. On Linux, a notification only
+brings the next poll forward.
 """
 
 import os
 import stat
+import sys
 import time
 from collections import deque
 from contextlib import suppress
+from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
-_GLANCE_S = 0.001  # between looks at the folder's date alone, which cost far less than a poll
+if sys.platform == "linux":
+    from inotify_simple import INotify, flags
+
 _RECENT_FILES = 16  # checked at every poll: these are the ones that get finished or overwritten
-_SWEEP_S = 0.0001  # spent on the others at each poll, in turn
+_SWEEP_S = 0.0003  # spent on the others at each poll, in turn
 _LISTING_SHARE = 0.02  # of the time, for listings that the folder's date gave no reason for
 _IGNORED_STARTS = (".", "~")
 _IGNORED_ENDS = (
@@ -41,13 +46,16 @@ class FolderWatch:
         self._unswept: list[str] = []
         self._folder_dates: tuple[int, int] = (0, 0)  # at the last two polls
         self._list_at = 0.0
+        self._notices: INotify | None = None
+        self._notified: set[str] = set()
 
     def changes(self, *, thorough: bool = False) -> dict[str, FileDates]:
         """The files that differ from the last call, oldest first.
 
         Raises `OSError` if the folder cannot be read.
         """
-        new = self._new_names(thorough)
+        notified, self._notified = self._notified, set()
+        new = self._new_names(thorough or bool(notified)) | (notified & self._names)
         changed: dict[str, FileDates] = {}
         for name in self._names if thorough else new.union(self._recent):
             self._check(name, changed)
@@ -62,12 +70,21 @@ class FolderWatch:
         return {name: changed[name] for name in oldest_first}
 
     def wait(self, until: float) -> None:
-        """Sleeps until that monotonic time, or until a file comes or goes."""
-        with suppress(OSError):  # `changes` will tell of it
-            while (left_s := until - time.monotonic()) > 0:
-                time.sleep(min(left_s, _GLANCE_S))
-                if self._folder.stat().st_mtime_ns != self._folder_dates[1]:
-                    return
+        """Sleeps until that monotonic time, or until this computer saves a file in the folder."""
+        left_s = max(until - time.monotonic(), 0)
+        if sys.platform == "linux":
+            with suppress(OSError):  # the folder has gone, or the system has no watch to spare
+                self._notices = self._notices or INotify()
+                # Each time, since another folder may have taken its place.
+                self._notices.add_watch(self._folder, flags.CLOSE_WRITE | flags.MOVED_TO)
+                self._notified = {each.name for each in self._notices.read(ceil(1000 * left_s))}
+                return
+        time.sleep(left_s)
+
+    def close(self) -> None:
+        if self._notices:
+            self._notices.close()
+        self._notices = None
 
     def _new_names(self, thorough: bool) -> set[str]:
         # A change is followed by a second listing, as two files may share one tick of the date.

@@ -1,22 +1,30 @@
 """Waiting between two polls of a folder."""
 
-import os
+import sys
 import time
+from contextlib import closing
+
+import pytest
 
 from chromaloop.drivers.instruments.folder_watch import FolderWatch
 
 
-def test_a_wait_lasts_its_time_unless_a_file_comes_or_the_folder_goes(tmp_path):
-    (folder := tmp_path / "scans").mkdir()
-    os.utime(folder, (0, 0))  # or the file may come in the same tick of the date
-    watch = FolderWatch(folder)
-    assert not watch.changes()
+def lasts_its_time(watch):
     watch.wait(soon := time.monotonic() + 0.01)
-    assert time.monotonic() >= soon
+    return time.monotonic() >= soon
 
-    (folder / "1.txt").touch()
-    watch.wait(late := time.monotonic() + 20)
-    assert list(watch.changes()) == ["1.txt"]
-    folder.rename(tmp_path / "moved")
-    watch.wait(late)
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems are only polled")
+def test_a_wait_ends_when_a_file_is_saved_even_in_a_folder_that_was_replaced(tmp_path):
+    folder, late = tmp_path / "scans", time.monotonic() + 20
+    with closing(FolderWatch(folder)) as watch:
+        for name in ("1.txt", "2.txt"):
+            assert lasts_its_time(watch)
+            folder.mkdir()
+            assert not watch.changes()
+            assert lasts_its_time(watch)
+            (folder / name).touch()
+            watch.wait(late)
+            assert list(watch.changes()) == [name]
+            folder.rename(tmp_path / f"with {name}")
     assert time.monotonic() < late
