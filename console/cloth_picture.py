@@ -35,15 +35,14 @@ def cloth_png(draft: Draft, lab_by_colour: Mapping[int, Triple], conditions: Con
     columns, across = _cells(len(ends), end_px)
     rows, along = _cells(len(picks), end_px * pick_height)
     light = _face(draft, _yarns(draft, lab_by_colour, conditions), ends, picks, columns, rows)
-    light = light.repeat(along, axis=0).repeat(across, axis=1)
     if min(across, along) >= _LEAST_SHADED_PX:
         on_top = warp_on_top([draft.lifts[p] for p in picks], [draft.threading[e] for e in ends])
-        warp_relief = np.kron(on_top, np.tile(_roundness(across), (along, 1)))
-        weft_relief = np.kron(~on_top, np.tile(_roundness(along), (across, 1)).T)
-        light *= (warp_relief + weft_relief)[..., None]
+        pixels = _shaded_pixels(light, on_top, along, across, conditions)
+    else:
+        pixels = _pixels(light, conditions).repeat(along, axis=0).repeat(across, axis=1)
     png, about = io.BytesIO(), PngInfo()
     about.add_text("Software", "Chromaloop")  # so that the next picture may replace it
-    Image.fromarray(_pixels(light, conditions)).save(png, "PNG", pnginfo=about)
+    Image.fromarray(pixels[::-1]).save(png, "PNG", pnginfo=about)
     return png.getvalue()
 
 
@@ -54,7 +53,7 @@ def cloth_text(
     height = 2 * max(width // 4, 1)
     ends, picks = _repeated(draft.threading, width), _repeated(draft.lifts, height)
     face = _face(draft, _yarns(draft, lab_by_colour, conditions), ends, picks, width, height)
-    pixels = _pixels(face, conditions).tolist()
+    pixels = _pixels(face[::-1], conditions).tolist()
     lines = (
         Text.assemble(
             *(
@@ -125,6 +124,19 @@ def _runs(threads: int, cells: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]
     return edges[:-1], np.diff(edges)
 
 
+def _shaded_pixels(
+    light: Floats, on_top: NDArray[np.bool_], along: int, across: int, conditions: Conditions
+) -> NDArray[np.uint8]:
+    """Draws each crossing as a round thread. Crossings that look alike are worked out once."""
+    kinds, kind_of = np.unique(
+        np.dstack([light, on_top]).reshape(-1, 4), axis=0, return_inverse=True
+    )
+    relief = np.where(kinds[:, 3, None, None], _roundness(across), _roundness(along)[:, None])
+    tiles = _pixels(kinds[:, None, None, :3] * relief[..., None], conditions)
+    rows, columns = on_top.shape
+    return tiles[kind_of.reshape(rows, columns)].swapaxes(1, 2).reshape(rows * along, -1, 3)
+
+
 def _roundness(pixels: int) -> Floats:
     """Light across a thread. Its mean is 1, so the cloth keeps its colour."""
     profile = 1 + np.sqrt(np.sin(np.pi * (np.arange(pixels) + 0.5) / pixels))
@@ -133,4 +145,4 @@ def _roundness(pixels: int) -> Floats:
 
 def _pixels(light: Floats, conditions: Conditions) -> NDArray[np.uint8]:
     viewing = conditions.illuminant, conditions.observer
-    return lab_to_rgb(xyz_to_lab(light[::-1], white_point(*viewing)), *viewing)
+    return lab_to_rgb(xyz_to_lab(light, white_point(*viewing)), *viewing)
