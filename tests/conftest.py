@@ -1,8 +1,11 @@
+import gc
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
+import typer.testing
 from hypothesis import settings
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import onnxruntime before chromaloop
@@ -12,9 +15,12 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
 # Without bytecode, each process that a test starts compiles its libraries anew, which takes
 # seconds. Where none may be written beside the source, it goes into pytest's cache.
 if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
-    cache = str(Path(__file__).parents[1] / ".pytest_cache" / "bytecode")
-    sys.pycache_prefix = os.environ["PYTHONPYCACHEPREFIX"] = cache
+    bytecode = str(Path(__file__).parents[1] / ".pytest_cache" / "bytecode")
+    sys.pycache_prefix = os.environ["PYTHONPYCACHEPREFIX"] = bytecode
     sys.dont_write_bytecode = False
+# Typer would build every command again for each call.
+typer.testing._get_command = cache(typer.testing._get_command)
+gc.set_threshold(20_000)  # the libraries' millions of objects make each search slow
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -68,6 +74,10 @@ def _fault_claims(request):
         from tests.fault_marks import claims_shown
 
         assert (machine, claim) in claims_shown(folder), f"The journal belies fault {row}."
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def pytest_configure(config):

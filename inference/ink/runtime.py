@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Self
@@ -45,9 +46,7 @@ class InkLaw:
     """The law alone, anchored on one measured solid: it needs no training."""
 
     def __init__(self, *, optimise: bool = True) -> None:
-        content = LAW_FILE.read_bytes()
-        self.name = content_name(LAW_FILE.name, content)
-        self._graph = Graph(content, optimise=optimise)
+        self.name, self._graph = _law_graph(optimise)
 
     def best(
         self,
@@ -143,6 +142,12 @@ class InkModel:
             at_window=found["at_window"],
             flat=found["flat"],
         )
+
+
+@cache
+def _law_graph(optimise: bool) -> tuple[str, Graph]:
+    content = LAW_FILE.read_bytes()
+    return content_name(LAW_FILE.name, content), Graph(content, optimise=optimise)
 
 
 def default_window(density_range: tuple[float, float]) -> Floats:

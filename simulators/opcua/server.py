@@ -162,7 +162,11 @@ class OpcuaServer:
 
     async def _replace_nodes(self, variables: Sequence[Offered]) -> None:
         server, index = self._server, self.namespace_index
-        await server.delete_nodes(self._nodes)
+        part = ua.NodeId(ua.ObjectIds.HasComponent)
+        for old in self._nodes:  # or asyncua would search all its own nodes for each
+            await server.nodes.objects.delete_reference(old.nodeid, part)
+        gone = [ua.DeleteNodesItem(old.nodeid, False) for old in self._nodes]
+        await server.iserver.isession.delete_nodes(ua.DeleteNodesParameters(gone))
         self._nodes = []
         for name, read, is_writable in variables:
             node = await server.nodes.objects.add_variable_with_id(
