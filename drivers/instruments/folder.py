@@ -164,7 +164,7 @@ class Folder:
         self._batch = _Batch()
 
     def close(self) -> None:
-        self._watch.close()
+        """Does nothing, since no file is held open."""
 
     def next_scan(self, wait_s: float) -> Scan | None:
         deadline = time.monotonic() + wait_s

@@ -8,6 +8,7 @@ import os
 import stat
 import sys
 import time
+import weakref
 from collections import deque
 from contextlib import suppress
 from math import ceil
@@ -74,17 +75,15 @@ class FolderWatch:
         left_s = max(until - time.monotonic(), 0)
         if sys.platform == "linux":
             with suppress(OSError):  # the folder has gone, or the system has no watch to spare
-                self._notices = self._notices or INotify()
+                if not self._notices:
+                    self._notices = INotify()
+                    # Closing takes milliseconds, which must not fall into a change of job.
+                    weakref.finalize(self, self._notices.close)
                 # Each time, since another folder may have taken its place.
                 self._notices.add_watch(self._folder, flags.CLOSE_WRITE | flags.MOVED_TO)
                 self._notified = {each.name for each in self._notices.read(ceil(1000 * left_s))}
                 return
         time.sleep(left_s)
-
-    def close(self) -> None:
-        if self._notices:
-            self._notices.close()
-        self._notices = None
 
     def _new_names(self, thorough: bool) -> set[str]:
         # A change is followed by a second listing, as two files may share one tick of the date.

@@ -2,7 +2,6 @@
 
 import sys
 import time
-from contextlib import closing
 
 import pytest
 
@@ -17,14 +16,14 @@ def lasts_its_time(watch):
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems are only polled")
 def test_a_wait_ends_when_a_file_is_saved_even_in_a_folder_that_was_replaced(tmp_path):
     folder, late = tmp_path / "scans", time.monotonic() + 20
-    with closing(FolderWatch(folder)) as watch:
-        for name in ("1.txt", "2.txt"):
-            assert lasts_its_time(watch)
-            folder.mkdir()
-            assert not watch.changes()
-            assert lasts_its_time(watch)
-            (folder / name).touch()
-            watch.wait(late)
-            assert list(watch.changes()) == [name]
-            folder.rename(tmp_path / f"with {name}")
+    watch = FolderWatch(folder)
+    for name in ("1.txt", "2.txt"):
+        assert lasts_its_time(watch)
+        folder.mkdir()
+        assert not watch.changes()
+        assert lasts_its_time(watch)
+        (folder / name).touch()
+        watch.wait(late)
+        assert list(watch.changes()) == [name]
+        folder.rename(tmp_path / f"with {name}")
     assert time.monotonic() < late
