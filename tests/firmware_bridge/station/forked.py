@@ -141,6 +141,8 @@ class _Fuse:
 def _serve():
     for name in _IMPORTED:
         import_module(f"chromaloop.{name}")
+    import_module("numpy.ma")  # which a median loads
+    import_module("chromaloop.inference.ink.runtime").InkLaw()
     fuse = _Fuse()
     for module, name in _WRITES:
         owner, _, name = name.rpartition(".")

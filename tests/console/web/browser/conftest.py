@@ -25,7 +25,8 @@ _UNHURRIED = """{
 # Playwright keeps an event loop running in this thread, so it must not outlive these tests.
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    names = "chromium-headless-shell", "chromium", "chromium-browser"
+    path = next(filter(None, map(shutil.which, names)), None)
     if not path:
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("no browser: put chromium on PATH")
