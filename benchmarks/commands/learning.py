@@ -18,6 +18,8 @@ def measure(folder: Path, scale: int) -> Rows:
         (folder / "scans").mkdir()
         for number in range(_JOBS * scale):
             press.print_job(folder, console, SEED + number)
+            for scan in (folder / "scans").iterdir():  # or each start would read them all again
+                scan.unlink()
         yield from after_history(folder, console, SEED + _JOBS * scale)
 
 

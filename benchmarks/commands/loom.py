@@ -34,7 +34,7 @@ weft = "yarn-1"
 _STEPS = (
     *("loom yarn {} weft --stock yarn-2", "loom target {} --lab 48,9,-12", "loom choose {} 1"),
     *("loom density {} 28", "loom send {} --selector 1", "loom confirm {}"),
-    *("loom cloth {}", "loom identify {}"),
+    *("loom cloth {}", "loom keep {}", "loom identify {}"),  # the reading is far from the plan
     *("status {}", "approve {}", "hold {}", "loom resume {}", "loom pick {}"),
     *("loom draft {} cloth.wif --picture cloth.png",),
 )

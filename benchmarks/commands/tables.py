@@ -94,7 +94,6 @@ def python(folder: Path, scale: int) -> Rows:
 
 
 def compare(folder: Path, scale: int) -> Rows:
-    """Through the API, as the command's worker processes would escape the count."""
     table, told = (
         api.simulate_table("process", _COMPARED * scale, SEED),
         training_options("process"),
