@@ -30,6 +30,7 @@ _MOST_RUNS = 200  # whose job folders are searched
 _SECRET = "it holds a password, a token or a key"
 _SECRET_FILES = ("password_file", "metrics_token_file", "key_file")
 _CERTIFICATES = ("ca_file", "cert_file")
+_MOST_CERTIFICATE_BYTES = 16 * 2**20  # a file may hold hundreds of authorities
 # Only a driver from another package can have such options.
 _SECRET_KEY = re.compile(r"passw|passphrase|secret|token|credential|api_?key", re.IGNORECASE)
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
@@ -256,9 +257,11 @@ class _Copy:
 def _holds_key(certificate: Path) -> bool:
     """A PEM file may have its private key after the certificate."""
     try:
-        return b"PRIVATE KEY-----" in read_bytes(certificate, MAX_FILE_BYTES)
-    except InputError:  # then nobody can tell
-        return os.path.isfile(certificate)  # noqa: PTH113
+        return b"PRIVATE KEY-----" in read_bytes(certificate, _MOST_CERTIFICATE_BYTES)
+    except FileNotFoundError:
+        return False
+    except (InputError, OSError):  # then nobody can tell
+        return True
 
 
 def _blank_secrets(section: Tables) -> Iterator[str]:

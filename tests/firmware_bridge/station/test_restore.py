@@ -144,18 +144,24 @@ def test_a_plate_is_saved_with_the_rest_of_its_form(rig, tmp_path_factory):
     assert saved == [saved[0].with_name(f"Cover_{ink}.tif") for ink in ("Black", "Cyan")]
 
 
-def test_a_certificate_that_holds_its_key_is_left_out(mill):
+@pytest.mark.parametrize("size", [None, 500_000])
+def test_a_certificate_that_holds_its_key_is_left_out(mill, size):
     shop, _ = mill
     with shop.running():
         pass
     (shop.folder / "both.pem").write_text("public\n-----BEGIN EC PRIVATE KEY-----\nhunter2\n")
     (shop.folder / "own.key").write_text("hunter2")
-    tables = "[mqtt]\nhost = '127.0.0.1'\ncert_file = 'both.pem'\nkey_file = 'own.key'\n[web]"
+    if size:
+        (shop.folder / "ca.crt").write_text("a" * size)
+    files = "cert_file = 'both.pem'\nkey_file = 'own.key'\nca_file = 'ca.crt'"
+    tables = f"[mqtt]\nhost = '127.0.0.1'\n{files}\n[web]"
     shop.station.write_text(shop.station.read_text().replace("[web]", tables))
     left_out = back_up(shop.station, shop.folder / "b.zip")["left_out"]
     with zipfile.ZipFile(shop.folder / "b.zip") as archive:
         assert not [name for name in archive.namelist() if b"hunter2" in archive.read(name)]
     assert [text for text in left_out if "both.pem: it holds" in text]
+    said = [text.partition(": ")[2] for text in left_out if "ca.crt" in text]
+    assert said == ([] if size else ["it cannot be found."])
 
 
 def test_a_brokers_certificates_are_saved_and_its_secrets_are_named(mill, tmp_path_factory):
