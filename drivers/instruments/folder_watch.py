@@ -56,7 +56,7 @@ class FolderWatch:
         Raises `OSError` if the folder cannot be read.
         """
         notified, self._notified = self._notified, set()
-        new = self._new_names(thorough or bool(notified)) | (notified & self._names)
+        new = self._new_names(thorough or not notified <= self._names) | (notified & self._names)
         changed: dict[str, FileDates] = {}
         for name in self._names if thorough else new.union(self._recent):
             self._check(name, changed)
@@ -81,7 +81,8 @@ class FolderWatch:
                     weakref.finalize(self, self._notices.close)
                 # Each time, since another folder may have taken its place.
                 self._notices.add_watch(self._folder, flags.CLOSE_WRITE | flags.MOVED_TO)
-                self._notified = {each.name for each in self._notices.read(ceil(1000 * left_s))}
+                saved = self._notices.read(ceil(1000 * left_s))
+                self._notified = {each.name for each in saved if not is_ignored(each.name)}
                 return
         time.sleep(left_s)
 
