@@ -23,7 +23,7 @@ _SETS_PER_SIZE = 300  # beyond so many, only the most promising sets grow by an 
 _DRAWS, _STEPS, _JITTERS = 32, 12, 3
 _PROBE = 0.12  # of an amount: wide, to see the slope through the forest's small steps
 _DAMPINGS = np.array([0.01, 0.3, 3.0, 30.0])
-_DIGITS = 3
+_DIGITS = 4, 3  # the fewest that cost little
 _ROUNDINGS = 48  # tried for each set, when amounts come in steps
 _METAMERISM_BAND = 0.5  # CIEDE2000: finer differences are within the law's own error
 
@@ -171,10 +171,14 @@ class _Search:
 
         if self.limits.step:
             return self._stepped(amounts, self.limits.step)
-        short = self._rounded(amounts)
-        short_costs = self._cheapest(short[:, None])[1]
-        is_fine = short_costs <= costs + _WORTHWHILE_DE
-        return np.where(is_fine[:, None], short, amounts), np.where(is_fine, short_costs, costs)
+        best, best_costs = amounts, costs
+        for digits in _DIGITS:
+            short = self._rounded(amounts, digits)
+            short_costs = self._cheapest(short[:, None])[1]
+            is_fine = short_costs <= costs + _WORTHWHILE_DE
+            best = np.where(is_fine[:, None], short, best)
+            best_costs = np.where(is_fine, short_costs, best_costs)
+        return best, best_costs
 
     def _stepped(self, amounts: Floats, step: float) -> tuple[Floats, Floats]:
         """Picks the best nearby amounts in whole steps. Where none is allowed, the cost is inf."""
@@ -184,9 +188,9 @@ class _Search:
         best, costs = self._cheapest(tries, self.limits.allow(tries))
         return _with_digits(best, 12), costs
 
-    def _rounded(self, amounts: Floats) -> Floats:
+    def _rounded(self, amounts: Floats, digits: int) -> Floats:
         """Rounds amounts for weighing. The largest makes up the total, if need be."""
-        short = _with_digits(amounts, _DIGITS)
+        short = _with_digits(amounts, digits)
         totals = short.sum(axis=1)
         short[np.arange(len(short)), short.argmax(axis=1)] += (
             totals.clip(*self.limits.total) - totals
