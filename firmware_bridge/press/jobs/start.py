@@ -87,7 +87,8 @@ class JobStarter:
         files = press_jobs(self._station, self._folder)
         if name not in files:
             raise InputError(
-                f"There is no job {shown(name)} in {self._folder}.{did_you_mean(name, files)}"
+                f"There is no job {shown(name)} in {self._folder}.{did_you_mean(name, files)} "
+                "Give the name inside the job file."
             )
         return self.prepare(load_job(files[name]))
 
