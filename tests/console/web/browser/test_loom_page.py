@@ -92,6 +92,7 @@ def test_a_failed_cloth_is_corrected_on_a_plc_loom(stack, page, tmp_path):
     plc.remote_allowed = True
     weaver.tap("Approve")
     wait_for(lambda: 24 <= plc.picks_per_cm < 28)
+    weaver.sees("not graded")  # until then, the page would measure against the old plan
 
     weaver.measure("Measure the cloth", cloth(22))
     weaver.sees("✓ PASS")
