@@ -67,6 +67,8 @@ def test_a_press_question_is_refused_once_another_screen_has_outdated_it(new_pag
     here.locator("#dialog .primary").tap()
     expect(here.locator("#toast")).to_contain_text("Another job has been started")
     assert not rig.console.key_writes
+    # The next question must be asked about the new job, which has no scan.
+    expect(here.locator("#colour")).not_to_contain_text(f"Sheet {second.impression}")
 
     here.locator("#mode").tap()
     here.get_by_role("button", name="Auto The station").tap()
